@@ -1,0 +1,18 @@
+# What train.yaml and evaluate.yaml share.
+output_dir: null          # default: a new folder in outputs/. In a sweep, each job gets a folder below it
+overwrite: false          # replace what output_dir holds
+device: auto              # auto, cpu, cuda or cuda:N
+threads: null             # default: all cores
+singleton_threshold: null # exclude mentions less likely than this to be coreferent; null chooses it on development data
+
+hydra:
+  run:
+    dir: .
+  sweep:
+    dir: multirun/${now:%Y-%m-%d_%H-%M-%S}  # the launcher's own files
+  output_subdir: null
+  job:
+    chdir: false
+    config:
+      override_dirname:
+        exclude_keys: [output_dir, overwrite, skip_finished, device, threads]

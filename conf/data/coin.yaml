@@ -1,0 +1,8 @@
+# COIN: trains on dev.tsv. With data.train=train.tsv, dev.tsv is the development split.
+defaults:
+  - files
+  - _self_
+
+name: coin
+language: id
+window: 50

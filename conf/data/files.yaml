@@ -1,0 +1,13 @@
+# Your own data. The named corpora start from these values, and a path given to one replaces that split.
+name: files
+language: null      # id, en, or any other code for the generic tokenizer
+train: null         # a file, a folder or a glob
+dev: null           # default: carved from train, by document
+test: null          # default: the development scores are reported
+format: null        # default: from the file names
+dev_fraction: 0.15
+folds: null         # cross-validate: the test split becomes fold `fold` of train and dev together
+fold: 0
+max_documents: null # train on only this many
+unlabelled: []      # more text for word2vec or a teacher: id-wiki, a corpus's name, or paths
+window: 100         # the default of candidates.window

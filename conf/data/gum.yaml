@@ -1,0 +1,8 @@
+# GUM, without Reddit.
+defaults:
+  - files
+  - _self_
+
+name: gum
+language: en
+window: 50

@@ -1,0 +1,8 @@
+# LitBank, fold 0.
+defaults:
+  - files
+  - _self_
+
+name: litbank
+language: en
+window: 50

@@ -1,0 +1,2 @@
+defaults:
+  - /network@_here_: proposed

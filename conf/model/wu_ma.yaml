@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - /network@model: wu_ma
+
+training:
+  learning_rate: 0.0003
+  max_mentions: 300

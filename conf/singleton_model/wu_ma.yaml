@@ -1,0 +1,2 @@
+defaults:
+  - /network@_here_: wu_ma

@@ -1,0 +1,75 @@
+defaults:
+  - common
+  - network@detector: dilated   # finds the mentions for the papers' models when mentions=predicted
+  - singleton_model: proposed
+  - _self_
+  - data: sample
+  - model: proposed
+  - vectors: auto
+  - clustering: best_first
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 1
+mentions: gold            # gold or predicted
+singletons: trained       # singleton exclusion: "off", trained, or gold (an oracle)
+sieve: auto               # auto keeps the rules that help on development data; "off"; or a list such as [exact,spelling]
+init: null                # a model to go on training: id, en or a folder
+singleton_from: null      # a model whose singleton classifier is used instead of training one
+detector_from: null       # the same for the mention detector
+skip_finished: false      # if output_dir holds this run, finished, report it instead of stopping
+
+candidates:
+  window: ${data.window}  # recent mentions that each mention is compared with; null is all of them
+  same_name: 2            # and this many earlier ones for each of: same words, head, first or last name, initials
+  mention_threshold: 0.3  # the least probability at which a detected span is passed on
+
+training:
+  epochs: 12              # at most; the learning rate falls linearly over them
+  patience: 6             # epochs without a better development score
+  learning_rate: 0.002
+  transformer_learning_rate: 0.00004
+  weight_decay: 0.01
+  batch_tokens: 200       # documents are added to a batch up to this size
+  average: 0.99           # decay of the running average of the weights; 0 turns it off
+  loss: ranking           # ranking, or cross_entropy as in the papers
+  pairs: all              # all, soon or suherik; the last two need cross_entropy
+  max_mentions: 400       # a document with more is learned in parts
+  retokenize: true        # with predicted mentions, also learn each text as `resolve` would tokenize it
+
+singleton_training:
+  epochs: ${training.epochs}
+  patience: 4
+  learning_rate: 0.001
+  transformer_learning_rate: 0
+  weight_decay: 0.01
+  batch_tokens: 400
+  average: 0.98
+  loss: cross_entropy
+  pairs: all
+  max_mentions: ${training.max_mentions}
+  retokenize: true
+
+detector:
+  channels: 128
+  dilations: [1, 2, 4, 1]
+
+detector_training:
+  epochs: ${training.epochs}
+  patience: 4
+  learning_rate: 0.003
+  transformer_learning_rate: 0
+  weight_decay: 0.05
+  batch_tokens: 500
+  average: 0.99
+  loss: cross_entropy
+  pairs: all
+  max_mentions: 1000
+  retokenize: ${training.retokenize}
+
+distillation:
+  teacher: null           # a model that labels data.unlabelled, and whose token states are imitated
+  cache: null             # a folder that keeps its labels between runs
+  gold_repeats: 2         # times that each annotated document is seen in an epoch
+  state_weight: 1.0

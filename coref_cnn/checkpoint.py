@@ -1,0 +1,161 @@
+"""The model folder: JSON and safetensors, with no pickle and no class path."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+from zlib import crc32
+
+import msgspec
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from coref_cnn.errors import CorefError
+from coref_cnn.files import atomic, bundled
+from coref_cnn.model import Model
+from coref_cnn.nn.classical import ClassicalLinker
+from coref_cnn.nn.network import Blueprint, Network
+from coref_cnn.settings import Candidates, Decoding, MentionMode
+from coref_cnn.vectors.table import VectorTable
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+SHIPPED = ("id", "en")
+_FITTED = "fitted."  # starts the names of a scikit-learn estimator's arrays
+
+FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")]
+Index = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _SavedNetwork(msgspec.Struct, forbid_unknown_fields=True):
+    blueprint: Blueprint
+    vectors: FileName
+
+
+class _Manifest(msgspec.Struct, forbid_unknown_fields=True):
+    format_version: int
+    language: str
+    mentions: MentionMode
+    candidates: Candidates
+    decoding: Decoding
+    networks: list[_SavedNetwork]
+    linker: Index  # the roles are places in `networks`
+    singletons: Index | None
+    detector: Index | None
+    members: list[Index]
+    checksums: dict[FileName, int]
+
+
+def round_weights(network: Network) -> None:
+    """Weights are saved as float16. Rounding them first makes the model that is tuned the one that is saved."""
+    for parameter in network.parameters():
+        parameter.data.copy_(parameter.data.half())
+
+
+def network_tensors(network: Network) -> dict[str, torch.Tensor]:
+    tensors = {name: weights.detach().half().cpu().contiguous() for name, weights in network.named_parameters()}
+    if isinstance(linker := getattr(network, "linker", None), ClassicalLinker):
+        tensors |= {_FITTED + name: torch.tensor(array).contiguous() for name, array in linker.fitted.items()}
+    return tensors
+
+
+def restore_tensors(network: Network, tensors: dict[str, torch.Tensor]) -> None:
+    if isinstance(linker := getattr(network, "linker", None), ClassicalLinker):
+        linker.fitted = {name.removeprefix(_FITTED): array.numpy() for name, array in tensors.items()}
+    else:
+        network.load_state_dict(tensors)
+
+
+def save_model(model: Model, folder: Path) -> None:
+    networks = model.networks
+
+    def place(network: Network | None) -> int | None:
+        return None if network is None else networks.index(network)
+
+    with atomic(folder) as draft:
+        draft.mkdir()
+        for index, network in enumerate(networks):
+            save_file(network_tensors(network), draft / f"network-{index}.safetensors")
+            network.table.save(draft)
+            if network.transformer:
+                (draft / f"transformer-{index}.json").write_bytes(msgspec.json.encode(network.transformer.saved))
+        manifest = _Manifest(
+            FORMAT_VERSION,
+            model.language,
+            model.mentions,
+            model.candidates,
+            model.decoding,
+            [_SavedNetwork(network.blueprint, network.table.name) for network in networks],
+            linker=0,
+            singletons=place(model.singletons),
+            detector=place(model.detector),
+            members=[networks.index(member) for member in model.members],
+            checksums={file.name: crc32(file.read_bytes()) for file in sorted(draft.iterdir())},
+        )
+        (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        for file in draft.iterdir():
+            file.chmod((draft / MANIFEST).stat().st_mode)  # safetensors makes its files private
+
+
+def find_model(name: str | Path) -> Path:
+    """A shipped model's name, a model folder, or the folder of the run that made one."""
+    folder = bundled("checkpoints") / name if name in SHIPPED else Path(name).expanduser()
+    for candidate in (folder, folder / "model"):
+        if (candidate / MANIFEST).is_file():
+            return candidate
+    raise CorefError(f"{name}: not a model; expected {', '.join(SHIPPED)} or a folder that holds {MANIFEST}")
+
+
+def load_model(name: str | Path) -> Model:
+    folder = find_model(name)
+    try:
+        with torch.random.fork_rng(devices=[]):  # building the layers must not disturb the caller's random numbers
+            return _load(folder, _read_manifest(folder))
+    except CorefError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError, msgspec.DecodeError) as error:
+        raise CorefError(f"{folder}: the model is damaged: {error}") from None
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    try:
+        fields = msgspec.json.decode((folder / MANIFEST).read_bytes().removeprefix(b"\xef\xbb\xbf"), type=dict)
+        if (version := fields.get("format_version")) != FORMAT_VERSION:
+            raise CorefError(
+                f"{folder / MANIFEST}: format version {version}, but this release reads {FORMAT_VERSION}; upgrade coref-cnn"
+            )
+        manifest = msgspec.convert(fields, _Manifest)
+    except msgspec.DecodeError as error:
+        raise CorefError(f"{folder / MANIFEST}: the model is damaged: {error}") from None
+    for name, checksum in manifest.checksums.items():
+        if not (folder / name).is_file() or crc32((folder / name).read_bytes()) != checksum:
+            raise CorefError(f"{folder / name}: the model is damaged: this file is missing, incomplete or changed")
+    return manifest
+
+
+def _load(folder: Path, manifest: _Manifest) -> Model:
+    table = cache(lambda name: VectorTable.load(folder, name))
+    networks = []
+    for index, saved in enumerate(manifest.networks):
+        transformer = None
+        if getattr(saved.blueprint.architecture, "transformer", None):
+            transformer = msgspec.json.decode((folder / f"transformer-{index}.json").read_bytes(), type=dict)
+        network = Network(saved.blueprint, table(saved.vectors), transformer)
+        restore_tensors(network, load_file(folder / f"network-{index}.safetensors"))
+        networks.append(network.eval())
+
+    def role(index: int | None, task: str) -> Network | None:
+        if index is not None and task not in networks[index].tasks:
+            raise ValueError(f"network {index} has no head for the task {task!r}")
+        return None if index is None else networks[index]
+
+    return Model(
+        manifest.language,
+        manifest.mentions,
+        manifest.candidates,
+        manifest.decoding,
+        role(manifest.linker, "link"),
+        role(manifest.singletons, "singletons"),
+        role(manifest.detector, "detect"),
+        [networks[index] for index in manifest.members],
+    )

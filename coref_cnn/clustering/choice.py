@@ -1,0 +1,79 @@
+"""How each clusterer chooses among the pairs classified as coreferent. Ties go to the nearest antecedent."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from coref_cnn.arrays import Array
+from coref_cnn.clustering.links import Links
+from coref_cnn.errors import CorefError
+from coref_cnn.settings import Clustering
+
+
+def highest(candidates: Links, score: Array) -> Links:
+    """Each anaphor's row with the highest score."""
+    best = np.full(candidates.n_mentions, -np.inf)
+    np.maximum.at(best, candidates.anaphor, score)
+    return nearest(candidates.select(score == best[candidates.anaphor]))
+
+
+def nearest(candidates: Links) -> Links:
+    return candidates.select(np.diff(candidates.anaphor, append=-1) != 0)
+
+
+def support(candidates: Links, conf_thresh: float) -> Array:
+    """Algorithm 1 of Ross and Bhattacharyya, for every row (x, a) at once.
+
+    The sum of P(m, a), in either order, over the other candidates m of x with P(m, a) > conf_thresh.
+    """
+    from scipy.sparse import csr_array  # only these clusterers pay for the import
+
+    if not len(candidates):
+        return np.zeros(0)
+    shape = (candidates.n_mentions,) * 2
+    sure = candidates.above(conf_thresh)
+    confident = csr_array((sure.probability, (sure.anaphor, sure.antecedent)), shape)
+    is_candidate = csr_array((np.ones(len(candidates)), (candidates.anaphor, candidates.antecedent)), shape)
+    totals = (is_candidate @ (confident + confident.T)).multiply(is_candidate).tocsr()
+    totals.sort_indices()
+    return np.asarray(totals[candidates.anaphor, candidates.antecedent])
+
+
+def best_supported(candidates: Links, weight: float | Array, conf_thresh: float) -> Links:
+    score = weight * candidates.probability + (1 - weight) * support(candidates, conf_thresh)
+    return highest(candidates, score.round(12))  # equal sums must tie, in whatever order they were added
+
+
+def weight_from_variance(candidates: Links) -> Array:
+    if candidates.variance is None:
+        raise CorefError(
+            "supp_bf_2 needs the variance of several classifiers: train with clustering=supp_bf_2, "
+            "or give Links a variance column"
+        )
+    return 1 / (1 + candidates.variance)
+
+
+CHOICES: dict[str, Callable[[Links, Clustering], Links]] = {
+    "best_first": lambda pairs, _: highest(pairs, pairs.probability),
+    "supp_bf": lambda pairs, how: best_supported(pairs, how.weight, how.conf_thresh),
+    "supp_bf_1": lambda pairs, how: best_supported(pairs, how.k * pairs.probability, how.conf_thresh),
+    "supp_bf_2": lambda pairs, how: best_supported(pairs, weight_from_variance(pairs), how.conf_thresh),
+    "closest_first": lambda pairs, _: nearest(pairs),
+    "aggressive_merge": lambda pairs, _: pairs,
+}
+
+
+def paper_settings(name: str, threshold: float | None = 0.5, **changes: float) -> Clustering:
+    """A clusterer with the settings of the clustering paper."""
+    values = {"weight": 0.5, "k": 0.5, "conf_thresh": 0.9 if name == "supp_bf" else 0.8} | changes
+    if name not in CHOICES:
+        raise CorefError(f"unknown clusterer {name!r}; choose from {', '.join(CHOICES)}")
+    for setting, value in {**values, "threshold": threshold or 0}.items():
+        if not 0 <= value <= 1:
+            raise CorefError(f"{setting} must lie between 0 and 1, not {value}")
+    return Clustering(name=name, threshold=threshold, members=9, tune=False, **values)  # type: ignore[arg-type]
+
+
+def choose_links(links: Links, how: Clustering) -> Links:
+    """The links that make up the chains."""
+    return CHOICES[how.name](links.above(0.5 if how.threshold is None else how.threshold), how)

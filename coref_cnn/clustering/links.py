@@ -1,0 +1,102 @@
+"""The sparse table of link probabilities that every pair scorer writes and every clusterer reads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coref_cnn.arrays import Array, components, groups
+from coref_cnn.errors import CorefError
+
+
+class Links:
+    """Parallel arrays, one row for each pair of mention indices. A pair with no row has probability 0.
+
+    Rows are kept sorted by anaphor, then antecedent.
+    """
+
+    def __init__(
+        self,
+        n_mentions: int,
+        anaphor: ArrayLike,
+        antecedent: ArrayLike,
+        probability: ArrayLike,
+        variance: ArrayLike | None = None,
+    ) -> None:
+        columns = [np.asarray(column) for column in (anaphor, antecedent, probability, variance) if column is not None]
+        if any(column.ndim != 1 or len(column) != len(columns[0]) for column in columns):
+            raise CorefError("the columns of Links must be one-dimensional and equally long")
+        if any(column.dtype.kind not in "iu" and (column % 1 != 0).any() for column in columns[:2]):
+            raise CorefError("anaphor and antecedent must be whole numbers")
+        later, earlier = (column.astype(np.int64, copy=False) for column in columns[:2])
+        if not ((earlier >= 0) & (earlier < later) & (later < n_mentions)).all():
+            raise CorefError("each link needs 0 <= antecedent < anaphor < n_mentions")
+        if not ((columns[2] >= 0) & (columns[2] <= 1)).all() or (variance is not None and not (columns[3] >= 0).all()):
+            raise CorefError("probabilities must lie between 0 and 1, and variances must not be negative")
+        keys = later * n_mentions + earlier
+        order: Array | slice = slice(None)
+        if (keys[1:] <= keys[:-1]).any():
+            order = keys.argsort(kind="stable")
+            if (np.diff(keys[order]) == 0).any():
+                raise CorefError("a pair of mentions appears twice in Links")
+        self.n_mentions = n_mentions
+        self.anaphor: Array = later[order]
+        self.antecedent: Array = earlier[order]
+        self.probability: Array = columns[2].astype(np.float64, copy=False)[order]
+        self.variance: Array | None = None if variance is None else columns[3].astype(np.float64, copy=False)[order]
+
+    def __len__(self) -> int:
+        return len(self.anaphor)
+
+    def select(self, rows: Array | slice) -> "Links":
+        """The rows of a boolean mask, a slice or ascending indices."""
+        selected = object.__new__(Links)
+        selected.n_mentions = self.n_mentions
+        selected.anaphor, selected.antecedent = self.anaphor[rows], self.antecedent[rows]
+        selected.probability = self.probability[rows]
+        selected.variance = None if self.variance is None else self.variance[rows]
+        return selected
+
+    def above(self, threshold: float) -> "Links":
+        """The pairs classified as coreferent."""
+        return self.select(self.probability > threshold)
+
+    def without(self, excluded: ArrayLike) -> "Links":
+        """Singleton exclusion: drop every link of the mentions that the boolean mask marks."""
+        kept = ~np.asarray(excluded, dtype=bool)
+        return self.select(kept[self.anaphor] & kept[self.antecedent])
+
+    def with_sure_links(self, anaphor: Array, antecedent: Array) -> "Links":
+        """Give these pairs probability 1 and variance 0, whether or not they had a row."""
+        keys = np.concatenate([anaphor, self.anaphor]) * self.n_mentions + np.concatenate([antecedent, self.antecedent])
+        keys, rows = np.unique(keys, return_index=True)
+        probability = np.concatenate([np.ones(len(anaphor)), self.probability])[rows]
+        variance = None if self.variance is None else np.concatenate([np.zeros(len(anaphor)), self.variance])[rows]
+        return Links(self.n_mentions, *np.divmod(keys, max(self.n_mentions, 1)), probability, variance)
+
+    def between(self, first: int, stop: int) -> "Links":
+        """The links of the mentions first:stop, renumbered from 0. None may lead out of that range."""
+        part = self.select(slice(*self.anaphor.searchsorted([first, stop])))
+        part.n_mentions, part.anaphor, part.antecedent = stop - first, part.anaphor - first, part.antecedent - first
+        return part
+
+    @staticmethod
+    def concatenate(tables: Sequence["Links"]) -> "Links":
+        """Several documents as one table, so that a corpus is clustered in one call."""
+        offsets = np.cumsum([0, *(table.n_mentions for table in tables)])
+        variances = [table.variance for table in tables if table.variance is not None]
+        return Links(
+            int(offsets[-1]),
+            np.concatenate([table.anaphor + offset for table, offset in zip(tables, offsets, strict=False)]),
+            np.concatenate([table.antecedent + offset for table, offset in zip(tables, offsets, strict=False)]),
+            np.concatenate([table.probability for table in tables]),
+            np.concatenate(variances) if len(variances) == len(tables) else None,
+        )
+
+    def entities(self) -> Array:
+        """For each mention, the first mention that these links join it to."""
+        return components(self.n_mentions, self.anaphor, self.antecedent)
+
+    def chains(self) -> list[list[int]]:
+        """The groups of two or more mentions that these links join, in order."""
+        return [group for group in groups(self.entities()) if len(group) > 1]

@@ -1,0 +1,158 @@
+"""The named corpora and a user's own files, as training, development and test documents."""
+
+import json
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coref_cnn.corpora.download import fetch
+from coref_cnn.corpora.examples import read_example
+from coref_cnn.document import Document
+from coref_cnn.errors import CorefError
+from coref_cnn.files import read_text
+from coref_cnn.formats import find_files, format_of, read_documents
+from coref_cnn.languages import get_language
+from coref_cnn.languages.tokenizer import tokenize
+from coref_cnn.settings import Data
+
+SPLITS = ("train", "dev", "test")
+Splits = dict[str, list[Document]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    language: str
+    splits: Splits
+    origins: dict[str, str]  # where each split came from, to be printed beside its scores
+
+    def title(self, split: str) -> str:
+        return f"{self.name} {split}" + (f" ({self.origins[split]})" if split in self.origins else "")
+
+
+def _idnews() -> Splits:
+    folder = fetch("idnews") / "data"
+    return {"train": read_documents(folder / "training/data.xml"), "test": read_documents(folder / "testing/data.xml")}
+
+
+def _coin() -> Splits:
+    folder = fetch("coin") / "id/coref"
+    return {split: read_documents(folder / f"{split}.tsv") for split in ("dev", "test")}
+
+
+def _gum() -> Splits:
+    """Reddit's texts are not distributed with the corpus."""
+    folder = fetch("gum")
+    sections = {part.split()[0]: part for part in read_text(folder / "splits.md").split("## ")[1:]}
+    return {
+        split: [
+            document
+            for name in re.findall(r"GUM_(?!reddit)\w+", sections[split])
+            for document in read_documents(folder / "dep" / f"{name}.conllu")
+        ]
+        for split in SPLITS
+    }
+
+
+def _litbank() -> Splits:
+    folder, lists = fetch("litbank") / "coref/conll", fetch("litbank-splits") / "data/litbank_tenfold_splits/0"
+    return {
+        split: [
+            document
+            for name in read_text(lists / f"{split}.ids").split()
+            for document in read_documents(folder / Path(name).with_suffix(".conll"))
+        ]
+        for split in SPLITS
+    }
+
+
+NAMED: dict[str, Callable[[], Splits]] = {
+    "sample": lambda: read_example("sample", "id"),
+    "carnatic": lambda: read_example("carnatic", "en"),
+    "idnews": _idnews,
+    "coin": _coin,
+    "gum": _gum,
+    "litbank": _litbank,
+    "files": dict,
+}
+
+
+def load_corpus(data: Data, language: str, training: bool = True) -> Corpus:
+    """A path in `data` replaces that split of a named corpus. A missing development split is carved from train."""
+    splits = NAMED[data.name]()
+    origins = {}
+    if data.name == "coin" and not data.train:  # its train.tsv is not among the pinned files
+        splits["train"] = splits.pop("dev")
+        origins["test"] = "test.tsv; the training text is dev.tsv"
+    for split in SPLITS:
+        if path := getattr(data, split):
+            splits[split], origins[split] = _read_annotated(path, data.format, language), path
+    if training and "train" not in splits:
+        raise CorefError("data=files needs data.train: a file, a folder or a glob")
+    if data.folds:
+        pool = _shuffled(splits.get("train", []) + splits.pop("dev", []))
+        if not data.fold < data.folds <= len(pool):
+            raise CorefError(f"data.fold must be below data.folds, and that at most the {len(pool)} documents")
+        splits["test"] = pool[data.fold :: data.folds]
+        splits["train"] = [document for index, document in enumerate(pool) if index % data.folds != data.fold]
+        origins["test"] = f"fold {data.fold} of {data.folds} of the training and development documents"
+    if "dev" not in splits and "train" in splits:
+        splits["train"], splits["dev"] = _carve(splits["train"], data.dev_fraction)
+        origins["dev"] = "held out from train"
+    if data.max_documents and "train" in splits:
+        splits["train"] = _shuffled(splits["train"])[: data.max_documents]
+    return Corpus(data.name, language, splits, origins)
+
+
+def _read_annotated(path: str, format: str | None, language: str) -> list[Document]:
+    documents = read_documents(path, format, language)
+    if not documents:
+        raise CorefError(f"{path}: no documents")
+    for document in documents:
+        if document.clusters is None:
+            raise CorefError(f"{path}: document {document.key!r} has no coreference annotation")
+    if not any(document.clusters for document in documents):
+        raise CorefError(f"{path}: the file has no coreference annotation: it marks no mentions")
+    return documents
+
+
+def _shuffled(documents: list[Document]) -> list[Document]:
+    """The same order whatever the run's seed, so that seeds are compared on the same splits."""
+    return random.Random(0).sample(documents, len(documents))
+
+
+def has_chain(document: Document) -> bool:
+    return any(len(cluster) > 1 for cluster in document.clusters or ())
+
+
+def _carve(documents: list[Document], fraction: float) -> tuple[list[Document], list[Document]]:
+    """Documents with chains are shared out first, so that both parts have some."""
+    linked = _shuffled([document for document in documents if has_chain(document)])
+    if len(linked) < 2:
+        raise CorefError(
+            "a development split is needed to choose thresholds, and the training data has fewer than two documents "
+            "with a chain to carve one from; give data.dev"
+        )
+    others = _shuffled([document for document in documents if not has_chain(document)])
+    size = min(max(round(len(linked) * fraction), 1), len(linked) - 1)
+    held_out = set(map(id, linked[:size] + others[: round(len(others) * fraction)]))
+    return [d for d in documents if id(d) not in held_out], [d for d in documents if id(d) in held_out]
+
+
+def load_unlabelled(names: Sequence[str] | str, language: str) -> list[Document]:
+    """`id-wiki`, a named corpus (its training split) or a path. Any annotation is discarded."""
+    documents: list[Document] = []
+    for name in [names] if isinstance(names, str) else names:
+        if name == "id-wiki":
+            files = sorted(fetch(name).rglob("*.json"))
+            texts = dict.fromkeys(entry["context"] for file in files for entry in json.loads(file.read_bytes()))
+            documents += [tokenize(text, get_language(language), f"{name}-{i}") for i, text in enumerate(texts)]
+        elif name in NAMED:
+            splits = NAMED[name]()
+            documents += splits.get("train") or splits.get("dev", [])
+        else:
+            for file in find_files(name, lambda file: format_of(file) not in (None, "brat")):
+                documents += read_documents(file, language=language)
+    return [document.without_annotation() for document in documents if document.tokens]

@@ -1,0 +1,56 @@
+"""From link probabilities to clusters: the sieve's links, singleton exclusion, then a clusterer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coref_cnn.arrays import Array, groups
+from coref_cnn.clustering import Links
+from coref_cnn.document import Document
+from coref_cnn.errors import CorefError
+from coref_cnn.settings import Decoding
+
+SURE_MENTION = 0.5  # a detected span that joins no chain counts as a singleton above this
+
+
+@dataclass(frozen=True)
+class Scored:
+    """All that the networks say about a document. It can be decoded under any settings."""
+
+    document: Document
+    given_mentions: bool
+    spans: Array  # [mentions, 2], in reading order
+    is_name: Array
+    confidence: Array  # that the span is a mention
+    coreferent: Array | None  # that it is no singleton
+    links: Links
+    sure: Mapping[str, Array]  # each sieve rule's anaphors and antecedents
+
+    def clusters(self, entity: Array, singletons: bool) -> list[list[int]]:
+        """The mentions of each entity, given each mention's entity."""
+        kept = np.bincount(entity, minlength=1)[entity] > 1
+        rows = np.flatnonzero(kept | (self.confidence > SURE_MENTION) if singletons else kept)
+        return [rows[group].tolist() for group in groups(entity[rows])]
+
+    def annotated(self, clusters: Sequence[Sequence[int]]) -> Document:
+        spans = list(map(tuple, self.spans.tolist()))
+        return replace(
+            self.document.without_annotation(),
+            clusters=tuple(tuple(spans[mention] for mention in cluster) for cluster in clusters),
+            mention_source="gold" if self.given_mentions else "predicted",
+        )
+
+
+def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None = None) -> Links:
+    """The table that the clusterer sees. Without `gold_singletons`, the oracle excludes nothing."""
+    links = scored.links
+    if decoding.sieve:
+        links = links.with_sure_links(*np.concatenate([scored.sure[rule] for rule in decoding.sieve], axis=1))
+    if decoding.singletons == "trained":
+        if scored.coreferent is None:
+            raise CorefError("this model has no singleton classifier; train it with singletons=trained")
+        return links.without(scored.coreferent < decoding.singleton_threshold) if decoding.singleton_threshold else links
+    if decoding.singletons == "gold" and gold_singletons is not None:
+        return links.without(gold_singletons)
+    return links

@@ -1,0 +1,129 @@
+"""The mentions of a batch, in reading order, with what their words say about them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coref_cnn.arrays import Array
+from coref_cnn.features.forms import Kind
+from coref_cnn.features.strings import MentionStrings
+from coref_cnn.features.words import Words, mix
+
+OVERLAP_WORDS = 6
+
+
+class Mentions:
+    """`start` and `end` count the batch's tokens.
+
+    Tags and entity types are read from the documents where these have them; the pipeline strips both
+    before it predicts mentions.
+    """
+
+    def __init__(self, words: Words, start: Array, end: Array) -> None:
+        self.words = words
+        self.start = start
+        self.end = end
+        self.document = words.document[start]
+        self.sentence = words.sentence[start]
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def _total(self, name: str) -> Array:
+        return self.words.totals[name][self.end] - self.words.totals[name][self.start]
+
+    @cached_property
+    def first_content(self) -> Array:
+        """The first token that is no determiner, title or punctuation; failing that, the last token."""
+        content = self.words.positions["content"]
+        return np.minimum(content[self.words.totals["content"][self.start]], self.end - 1)
+
+    @cached_property
+    def core_last(self) -> Array:
+        """The last content word before any preposition, relative pronoun or comma."""
+        breaks, content = self.words.positions["breaks"], self.words.positions["content"]
+        stop = np.minimum(breaks[breaks.searchsorted(self.first_content, side="right").clip(max=len(breaks) - 1)], self.end)
+        return np.maximum(content[np.maximum(self.words.totals["content"][stop] - 1, 0)].clip(max=stop - 1), self.first_content)
+
+    @cached_property
+    def head(self) -> Array:
+        """A guess at the head word, without a parser."""
+        return self.core_last if self.words.language.head_final else self.first_content
+
+    @cached_property
+    def kind(self) -> Array:
+        pronoun = self.words.column("pronoun", self.start) * (self.end - self.start == 1)
+        named = self.words.capital[self.head] & self.words.capital[self.core_last]
+        return np.where(pronoun > 0, pronoun, named * Kind.NAME).astype(np.int64)
+
+    @cached_property
+    def text_key(self) -> Array:
+        """Equal for mentions of one document with the same words."""
+        bigrams = self.words.totals["bigram"]
+        return bigrams[self.end - 1] - bigrams[self.start] + self.words.key[self.start]
+
+    @cached_property
+    def head_key(self) -> Array:
+        return self.words.key[self.head]
+
+    @cached_property
+    def first_key(self) -> Array:
+        return self.words.key[self.first_content]
+
+    @cached_property
+    def last_key(self) -> Array:
+        return self.words.key[self.core_last]
+
+    @cached_property
+    def acronym_key(self) -> Array:
+        """Equal for an acronym and a name with those initials; 0 for anything else."""
+        letters = np.where(self._total("named") > 1, self._total("initials"), self.words.column("letters", self.head))
+        return mix(self.document.astype(np.uint64), letters) * (letters != 0)
+
+    @cached_property
+    def content_words(self) -> Array:
+        """[mentions, OVERLAP_WORDS]: keys of the first content words, padded with 0."""
+        slots = np.arange(OVERLAP_WORDS)
+        content = self.words.positions["content"]
+        tokens = content.take(self.words.totals["content"][self.start][:, None] + slots, mode="clip")
+        keys = self.words.key.take(tokens, mode="clip") >> np.uint64(32)
+        return (keys * (slots < self._total("content")[:, None])).astype(np.uint32)
+
+    @cached_property
+    def spellings(self) -> list[list[str]]:
+        """Each mention's words, in their own case and without punctuation."""
+        plain, form = self.words.plain, self.words.form
+        return [
+            [word for index in form[start:end].tolist() if any(map(str.isalnum, word := plain[index]))]
+            for start, end in zip(self.start.tolist(), self.end.tolist(), strict=True)
+        ]
+
+    def _in_documents(self) -> list[tuple[int, int, int]]:
+        offset = self.words.document_starts[self.document]
+        return list(zip(self.document.tolist(), (self.start - offset).tolist(), (self.end - offset).tolist(), strict=True))
+
+    @cached_property
+    def entity_types(self) -> list[tuple[str, ...]]:
+        return [self.words.documents[index].entity_types.get((a, b), ()) for index, a, b in self._in_documents()]
+
+    @cached_property
+    def grammar(self) -> Array:
+        """[mentions, 3]: is a pronoun, is a proper name, is a first-person pronoun."""
+        pronoun, name = self.kind >= Kind.DEMONSTRATIVE, self.kind == Kind.NAME
+        if any(document.tags for document in self.words.documents):
+            for row, (index, start, end) in enumerate(self._in_documents()):
+                if tags := self.words.documents[index].tags:
+                    pronoun[row] |= end - start == 1 and tags[start].startswith(("PRP", "PRON"))
+                    name[row] = any(tag.startswith(("NNP", "PROPN")) for tag in tags[start:end])
+        return np.stack([pronoun, name, (self.kind == Kind.FIRST) | (self.kind == Kind.FIRST_PLURAL)], axis=1)
+
+    def paper_features(self, entity_types: tuple[str, ...]) -> Array:
+        """The CNN paper's four mention features: `grammar`, then a bag of the given entity types."""
+        bag = np.zeros((len(self), len(entity_types)), dtype=bool)
+        for column, name in enumerate(entity_types):
+            bag[:, column] = [name in kinds for kinds in self.entity_types]
+        return np.concatenate([self.grammar, bag], axis=1).astype(np.float32)
+
+    @cached_property
+    def strings(self) -> MentionStrings:
+        return MentionStrings(self.spellings)

@@ -1,0 +1,131 @@
+"""A batch of documents as arrays with one entry for each token."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from coref_cnn.arrays import Array, number, previous_equal, running_total
+from coref_cnn.document import Document
+from coref_cnn.features.forms import FORM, LONGEST_WORD, describe
+from coref_cnn.languages import Language
+
+PASSAGE_TOKENS = 2048  # encoders read a longer document in passages; links still cross them
+ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads small numbers over 64 bits
+
+_REPEAT_BUCKETS = np.array([1, 16, 64, 256])
+_REPEAT_REACH = 1500  # tokens; beyond it only a capitalised word counts as repeated
+CONTEXT_SIZES = (5, 5, 4, 4, 4, 2)  # of the columns of Words.context
+
+
+def mix(left: Array, right: Array) -> Array:
+    """A key for an ordered pair of keys."""
+    mixed = (left * ODD) ^ right
+    return (mixed ^ (mixed >> np.uint64(29))) * ODD
+
+
+class Words:
+    def __init__(self, documents: Sequence[Document], language: Language) -> None:
+        self.documents = documents
+        self.language = language
+        self.tokens = list(chain.from_iterable(document.tokens for document in documents))
+        distinct = {token: index for index, token in enumerate(dict.fromkeys(self.tokens))}
+        described = [describe(token[: LONGEST_WORD + 1], language) for token in distinct]
+        self.plain = [word for word, _ in described]  # for each distinct token
+        self.forms = np.frombuffer(b"".join(record for _, record in described), FORM)
+        self.form = np.fromiter(map(distinct.__getitem__, self.tokens), np.int64, len(self.tokens))
+        self.document_starts = running_total(np.array([len(document.tokens) for document in documents], dtype=np.int64))
+        offsets = list(zip(documents, self.document_starts.tolist(), strict=False))
+        self.sentence_starts = np.array([0, *(at + end for part, at in offsets for end in part.sentence_ends)])
+        self.passage_starts = np.array([0, *(at + end for part, at in offsets for _, end in part.passages(PASSAGE_TOKENS))])
+        self.document, self.sentence, self.passage = (
+            np.arange(len(starts) - 1, dtype=np.int32).repeat(starts[1:] - starts[:-1])
+            for starts in (self.document_starts, self.sentence_starts, self.passage_starts)
+        )
+        self.capital = self.column("capital")
+        # Equal for the same word, in any case, within one document.
+        self.key = mix(self.document.astype(np.uint64), self.column("key"))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def column(self, name: str, tokens: Array | slice = slice(None)) -> Array:
+        return self.forms[name][self.form[tokens]]
+
+    def stretches(self, max_tokens: int) -> list[slice]:
+        """Runs of whole passages, each small enough to encode at once."""
+        edges = [0]
+        starts = self.passage_starts.tolist()
+        for start, end in zip(starts, starts[1:], strict=False):
+            if end - edges[-1] > max_tokens and start > edges[-1]:
+                edges.append(start)
+        return [slice(start, end) for start, end in zip(edges, [*edges[1:], len(self)], strict=True) if end > start]
+
+    @cached_property
+    def speaker(self) -> Array:
+        """Equal numbers for equal speakers, and 0 for unknown. Their names are never used."""
+        if not any(document.speakers for document in self.documents):
+            return np.zeros(len(self), dtype=np.int8)
+        speakers = (document.speakers or ("",) * len(document.tokens) for document in self.documents)
+        return number(chain([""], *speakers))[1:]
+
+    @cached_property
+    def quotation(self) -> Array:
+        """A number for each quotation, and 0 outside them."""
+        quotation = np.zeros(len(self), dtype=np.int32)
+        step = self.column("quote")
+        opened = -1
+        for position in np.flatnonzero(step).tolist():
+            is_open = opened >= 0 and self.document[opened] == self.document[position] and position - opened < 300
+            if is_open and step[position] != 1:
+                quotation[opened : position + 1] = opened + 1
+            opened = position if step[position] == 1 or (step[position] == 2 and not is_open) else -1
+        return quotation
+
+    @cached_property
+    def bigram(self) -> Array:
+        """A key for each word together with the next in its document."""
+        following = np.roll(self.key, -1)
+        following[self.document_starts[1:] - 1] = 0
+        return mix(self.key, following)
+
+    @cached_property
+    def context(self) -> Array:
+        """[tokens, 6] categories: whether the word and its bigrams recur, its place in the sentence, and quotation."""
+        context = np.zeros((len(self), len(CONTEXT_SIZES)), dtype=np.int8)
+        for side, distance in enumerate(self._repeat_distances(self.key)):
+            context[:, side] = _REPEAT_BUCKETS.searchsorted(distance, side="right")
+        earlier, later = self._repeat_distances(self.bigram)
+        context[:, 2] = (earlier > 0) + 2 * (later > 0)
+        context[1:, 3] = context[:-1, 2] * (self.document[1:] == self.document[:-1])
+        context[self.sentence_starts[:-1], 4] = 1
+        context[self.sentence_starts[1:] - 1, 4] += 2
+        context[:, 5] = self.quotation > 0
+        return context
+
+    def _repeat_distances(self, keys: Array) -> Array:
+        """[2, tokens]: how far back and how far ahead the same key is, or 0."""
+        previous = previous_equal(keys)
+        later = np.flatnonzero(previous >= 0)
+        later = later[(later - previous[later] < _REPEAT_REACH) | (self.capital[later] & self.capital[previous[later]])]
+        distances = np.zeros((2, len(self)), dtype=np.int32)
+        distances[0, later] = distances[1, previous[later]] = later - previous[later]
+        return distances
+
+    @cached_property
+    def totals(self) -> dict[str, Array]:
+        """Prefix sums, from which any span's keys are two look-ups."""
+        content = self.column("content")
+        named = self.capital & content
+        return {
+            "bigram": running_total(self.bigram),
+            "initials": running_total(self.column("initial") * named),
+            "named": running_total(named),
+            "content": running_total(content),
+        }
+
+    @cached_property
+    def positions(self) -> dict[str, Array]:
+        """Where the content words and phrase breaks are, each list closed by the number of tokens."""
+        return {name: np.append(np.flatnonzero(self.column(name)), len(self)) for name in ("content", "breaks")}

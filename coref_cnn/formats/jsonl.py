@@ -1,0 +1,159 @@
+"""JSON Lines, in the dialects of e2e-coref (`sentences`) and fastcoref (`tokens` or `text`)."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from coref_cnn.document import Document, Source, Span
+from coref_cnn.errors import CorefError, input_error
+from coref_cnn.files import read_text
+from coref_cnn.formats.chains import with_character_clusters
+from coref_cnn.languages import Language
+from coref_cnn.languages.sentences import find_sentence_ends
+from coref_cnn.languages.tokenizer import tokenize
+
+
+class _Record(msgspec.Struct):
+    doc_key: str | int | None = None
+    sentences: list[list[str]] | None = None
+    tokens: list[str] | None = None
+    text: str | None = None
+    clusters: list[list[Span]] | None = None
+    mentions: list[Span] | None = None  # those in no cluster are singletons
+    speakers: list[Any] | None = None
+    tags: list[Any] | None = None
+    entity_types: list[tuple[int, int, list[str]]] = []
+    heads: list[tuple[int, int, int]] = []
+    mention_source: str | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Record)
+
+
+def read(path: Path, language: Language) -> Iterator[Document]:
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            yield read_line(line, language, path, number)
+
+
+def read_line(line: str, language: Language, path: Path, number: int) -> Document:
+    try:
+        return _from_record(_DECODER.decode(line.lstrip("\ufeff")), language, f"{path.stem}-{number}")
+    except (CorefError, msgspec.ValidationError) as error:
+        raise input_error(path, number, str(error)) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise input_error(path, number, f"expected one JSON object on each line: {error}") from None
+
+
+def from_mapping(record: dict[str, Any], language: Language) -> Document:
+    try:
+        return _from_record(msgspec.convert(record, _Record), language, "")
+    except msgspec.ValidationError as error:
+        raise CorefError(str(error)) from None
+
+
+def _from_record(record: _Record, language: Language, default_key: str) -> Document:
+    key = default_key if record.doc_key is None else str(record.doc_key)
+    if record.sentences is not None:
+        document = Document.from_sentences(key, record.sentences)
+    elif record.tokens is not None:
+        ends = find_sentence_ends([token or " " for token in record.tokens], language)
+        document = Document(key, tuple(record.tokens), ends, source=Source("jsonl-tokens", (), ()))
+    elif record.text is not None:
+        document = tokenize(record.text, language, key)
+    else:
+        raise CorefError("a document needs 'sentences', 'tokens' or 'text'")
+    if "" in document.tokens:
+        raise CorefError(f"token {document.tokens.index('')} is empty")
+    text = document.text
+    if text is not None and record.speakers:
+        raise CorefError("'speakers' needs 'sentences' or 'tokens' to refer to")
+    document = replace(
+        document,
+        speakers=_per_token(record.speakers, "speakers", document),
+        tags=None if text is not None else _per_token(record.tags, "tags", document),
+        mention_source=record.mention_source,
+        named=record.doc_key is not None,
+    )
+    if record.clusters is None and record.mentions is None:
+        return document
+
+    def half_open(start: int, end: int) -> Span:
+        size, unit = (len(document.tokens), "tokens") if text is None else (len(text), "characters")
+        stop = end + (text is None)
+        if not 0 <= start < stop <= size:
+            raise CorefError(f"the span [{start}, {end}] is reversed, empty or outside the document's {size} {unit}")
+        if text is not None and not text[start:stop].replace("\ufeff", "").strip():
+            raise CorefError(f"the span [{start}, {end}] holds only white space")
+        return start, stop
+
+    clusters = [[half_open(*span) for span in cluster] for cluster in record.clusters or ()]
+    known = {span for cluster in clusters for span in cluster}
+    clusters += [[span] for span in sorted({half_open(*span) for span in record.mentions or ()} - known)]
+    known = {span for cluster in clusters for span in cluster}
+    types = {span: tuple(kinds) for *edges, kinds in record.entity_types if (span := half_open(*edges)) in known}
+    if text is not None:
+        return with_character_clusters(document, clusters, types)
+    if outside := [head for head in record.heads if not head[0] <= head[2] <= head[1]]:
+        raise CorefError(f"the head in {list(outside[0])} lies outside its span")
+    heads = {half_open(start, end): head for start, end, head in record.heads}
+    return replace(document, entity_types=types, heads=heads).with_clusters(clusters)
+
+
+def _per_token(values: list[Any] | None, name: str, document: Document) -> tuple[str, ...] | None:
+    """Values come one for each token (flat, or nested like the sentences) or one for each sentence."""
+    if not values:
+        return None
+    flat = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    if len(flat) != len(document.tokens):
+        if len(flat) != len(document.sentence_ends) or document.source or isinstance(values[0], list):
+            raise CorefError(f"{len(flat)} {name} for {len(document.tokens)} tokens")
+        flat = [value for value, (start, end) in zip(flat, document.sentence_spans, strict=True) for _ in range(start, end)]
+    column = tuple("" if value in (None, "-", "_") else str(value) for value in flat)
+    return column if any(column) else None
+
+
+def to_record(document: Document) -> dict[str, Any]:
+    """Raw text is written with character spans, and given tokens with inclusive token spans."""
+    record: dict[str, Any] = {"doc_key": document.key}
+    flat = document.source is not None and document.source.format == "jsonl-tokens"
+    if document.text is not None:
+        record["text"] = document.text
+    else:
+        name = "tokens" if flat else "sentences"
+        for key, column in ((name, document.tokens), ("speakers", document.speakers), ("tags", document.tags)):
+            if column is not None:
+                record[key] = list(column) if flat else [list(column[a:b]) for a, b in document.sentence_spans]
+    if document.clusters is not None:
+        mentions = document.mentions
+        written = dict(zip(mentions, written_spans(document, mentions), strict=True))
+        record["clusters"] = [[written[span] for span in cluster] for cluster in document.clusters]
+        if types := [[*written[span], list(kinds)] for span in mentions if (kinds := document.entity_types.get(span))]:
+            record["entity_types"] = types
+        if heads := [[*written[span], head] for span in mentions if (head := document.head_of(span)) is not None]:
+            record["heads"] = heads
+    if document.mention_source:
+        record["mention_source"] = document.mention_source
+    return record
+
+
+def written_spans(document: Document, spans: list[Span]) -> list[list[int]]:
+    if document.offsets is None:
+        return [[start, end - 1] for start, end in spans]
+    starts = document.offsets[[start for start, _ in spans], 0].tolist()
+    ends = document.offsets[[end - 1 for _, end in spans], 1].tolist()
+    return [[start, end] for start, end in zip(starts, ends, strict=True)]
+
+
+def to_line(record: dict[str, Any]) -> str:
+    """Unicode's own line separators are escaped, for readers that split on them."""
+    line = json.dumps(record, ensure_ascii=False)
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    return (to_line(to_record(document)) for document in documents)

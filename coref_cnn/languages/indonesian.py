@@ -1,0 +1,96 @@
+"""Indonesian: pronouns, clitics and abbreviations."""
+
+import re
+
+from coref_cnn.languages.base import Language, Pronoun, Replacement, Site, pronouns, words
+
+# Words that only look as if they end in a clitic, or where it has fused into an adverb.
+_WHOLE_WORDS = words("""
+    hanya nyonya sonya kenya tanya anya dunya vanya kanya lavanya catalunya katalunya chechnya
+    adanya agaknya akhirnya akibatnya alhasilnya anehnya artinya awalnya bahwasanya berikutnya biasanya contohnya
+    dulunya halnya harusnya hendaknya intinya karenanya kelihatannya khususnya kiranya lainnya layaknya lazimnya
+    makanya mestinya misalnya mulanya nampaknya nantinya nyatanya pokoknya rasanya rupanya sayangnya seandainya
+    sebagainya sebaiknya sebaliknya sebelumnya sebenarnya sebetulnya secepatnya secukupnya sedikitnya seharusnya
+    sejatinya sekiranya selamanya selanjutnya selayaknya selebihnya semestinya sepantasnya sepenuhnya sepertinya
+    sesungguhnya seterusnya setidaknya seutuhnya sewajarnya seyogianya seyogyanya singkatnya soalnya tadinya
+    tampaknya tentunya tepatnya umpamanya umumnya untungnya satu-satunya setidak-tidaknya sekurang-kurangnya
+    bangku pemangku memangku dipangku pangku tungku teuku tengku tuanku haiku sudoku otaku seppuku sengoku tulku
+    shinjuku maluku saku
+""")
+# Roots that end like a clitic, alone or under a prefix: berlaku, penemu, bertanya, empunya.
+_ROOTS = (
+    "aku|baku|beku|buku|ceku|daku|duku|kaku|kuku|laku|liku|paku|saku|siku|suku|maku|"
+    "ilmu|jamu|jemu|kamu|ramu|semu|tamu|temu|nemu|tanya|nanya|punya"
+)
+_ROOT_WORD = re.compile(rf"(?:\w+-)?(?:ber|be|di|em|ke|me|mem|meng|men|pe|pem|peng|pen|peri|berperi|se|ter)?(?:{_ROOTS})")
+# A capitalised word in -ku or -mu is usually a name, unless its stem is an everyday word.
+_EVERYDAY_STEM = re.compile(
+    r"adik|anak|ayah|bagi|baju|bapak|buku|cinta|dari|dengan|diri|guru|hati|hidup|ibu|istri|kakak|kakek|kamar|kata|"
+    r"kawan|keluarga|kepada|kepala|kucing|mata|menurut|mobil|motor|nama|nenek|oleh|pada|paman|rumah|sahabat|saudara|"
+    r"sepeda|suami|tangan|tas|teman|tubuh|uang|umur|untuk|wajah|(?:pe|ke)\w{3,}an"
+)
+_PARTICLE_HOSTS = words("""
+    apa siapa mana dimana kemana darimana bagaimana berapa kapan mengapa kenapa tidak bukan ada harus bisa dapat boleh
+    mungkin benar sudah ia dia aku saya kami kita kamu engkau mereka beliau ini itu sini sana situ sangat hanya
+""")
+_PROCLITIC = re.compile(
+    r"(ku|kau)((?:ambil|baca|bawa|beli|beri|buat|cari|cinta|dengar|ingat|ingin|jual|kata|kenal|kira|kirim|laku|lihat|"
+    r"makan|milik|minta|pakai|pikir|rasa|sayang|simpan|suka|tahu|temu|terima|tinggal|tulis|tunggu)(?:kan|i)?)",
+    re.IGNORECASE,
+)
+
+
+def split_word(word: str) -> list[str]:
+    """Split off -nya, -ku, -mu, ku- and kau-. Whether one refers to anything is left to the model."""
+    lower = word.lower()
+    if len(word) > 60 or lower in _WHOLE_WORDS or _ROOT_WORD.fullmatch(lower):
+        return [word]
+    if lower.endswith(("lah", "kah", "pun")) and (
+        lower[:-3] in _PARTICLE_HOSTS or lower[:-3].endswith(("nya", "diriku", "dirimu"))
+    ):
+        return [*split_word(word[:-3]), word[-3:]]
+    for clitic in ("nya", "ku", "mu"):
+        stem = word[: -len(clitic)]
+        if not lower.endswith(clitic) or len(stem) < 3:
+            continue
+        if stem.endswith("-"):
+            return [stem[:-1], "-", word[len(stem) :]]
+        if clitic == "nya" or word.islower() or _EVERYDAY_STEM.fullmatch(stem.lower()):
+            return [*split_word(stem), word[len(stem) :]] if _PROCLITIC.fullmatch(stem) else [stem, word[len(stem) :]]
+    proclitic = _PROCLITIC.fullmatch(word)
+    return list(proclitic.groups()) if proclitic else [word]
+
+
+def replace_pronoun(site: Site, name: str) -> Replacement | None:
+    """A clitic becomes a word of its own: sepedanya -> sepeda Sari."""
+    previous = site.before[-1].lower() if site.before else ""
+    if previous == "diri":  # "dirinya" is reflexive
+        return None
+    if site.word.lower() in ("nya", "ku", "mu") and site.attached:
+        return Replacement(f" {name}", tokens_before=int(previous == "-"))
+    return Replacement(name)
+
+
+INDONESIAN = Language(
+    code="id",
+    pronouns={
+        **pronouns("saya aku ku gue gua", Pronoun(1)),
+        **pronouns("kami kita", Pronoun(1, plural=True)),
+        **pronouns("kamu anda engkau kau mu dikau", Pronoun(2)),
+        **pronouns("kalian", Pronoun(2, plural=True)),
+        **pronouns("ia dia beliau nya", Pronoun(3)),
+        **pronouns("dirinya", Pronoun(3, reflexive=True)),
+        **pronouns("mereka", Pronoun(3, plural=True)),
+        **pronouns("ini itu sini situ sana keduanya", Pronoun(0)),
+    },
+    determiners=words("seorang sebuah seekor suatu sang si para kedua semua seluruh beberapa ini itu tersebut"),
+    phrase_breaks=words("yang di ke dari pada untuk dengan dalam oleh sebagai atas tentang bagi kepada terhadap"),
+    titles=words("bapak pak ibu bu dr drs dra ir prof h hj kh tuan nyonya ny tn sdr mas mbak bung pt tbk cv"),
+    abbreviations=words("""
+        dr drs dra drg ir prof hj kh ny tn sdr sdri bpk yth alm almh jl jln no kec kab kel prov rp pt cv st mr mrs
+        ph sc si sos ing eng pd ag kom hum jend letjen mayjen brigjen kol letkol kapt purn hlm vol tgl telp vs abd muh
+        moh moch jr
+    """),
+    split_word=split_word,
+    replace_pronoun=replace_pronoun,
+)

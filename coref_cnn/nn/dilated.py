@@ -1,0 +1,89 @@
+"""A dilated CNN that reads whole passages."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_cnn.arrays import Array
+from coref_cnn.features.forms import AFFIX_BUCKETS, SHAPES, Kind
+from coref_cnn.features.words import CONTEXT_SIZES, Words, mix
+from coref_cnn.nn.layers import (
+    Categories,
+    Dropout,
+    Encoded,
+    FrozenVectors,
+    convolve,
+    low_precision,
+    rounded_up,
+    take,
+    tensor,
+)
+from coref_cnn.settings import DocumentModel
+from coref_cnn.vectors.table import VectorTable
+
+_SPELLING = {"prefix": AFFIX_BUCKETS, "suffix": AFFIX_BUCKETS, "shape": SHAPES, "pronoun": len(Kind)}
+_SPELLING_SIZE = 48
+
+
+class Block(nn.Module):
+    def __init__(self, channels: int, dilation: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(channels)
+        self.convolution = nn.Conv2d(channels, channels, (1, 3), padding=(0, dilation), dilation=(1, dilation))
+        self.dropout = Dropout(dropout)
+
+    def forward(self, states: Tensor, is_token: Tensor) -> Tensor:  # [slots, channels]
+        return states + self.dropout(F.gelu(convolve(self.convolution, (self.norm(states) * is_token)[None])[0]))
+
+
+class DilatedEncoder(nn.Module):
+    """Passages lie in one sequence, with gaps of zeros wide enough that none sees another.
+
+    Half-way up, each word receives the mean state of its occurrences, so that what one sentence shows about a
+    name reaches the others.
+    """
+
+    def __init__(self, settings: DocumentModel, table: VectorTable, transformer: nn.Module | None) -> None:
+        super().__init__()
+        channels = settings.channels
+        self.gap = max(settings.dilations)
+        self.word_dropout = settings.word_dropout
+        self.vectors = FrozenVectors(table)
+        self.spelling = Categories(list(_SPELLING.values()), _SPELLING_SIZE, scale=0.3)
+        self.word = nn.Linear(table.dimension + _SPELLING_SIZE, channels)
+        self.context = Categories(CONTEXT_SIZES, channels)
+        self.transformer = transformer
+        self.dropout = Dropout(settings.dropout)
+        self.blocks = nn.ModuleList(Block(channels, dilation, settings.dropout) for dilation in settings.dilations)
+        self.share = nn.Linear(channels, channels)
+        self.norm = nn.LayerNorm(channels)
+
+    def forward(self, words: Words, stretch: slice) -> Encoded:
+        forms, place, vectors = self.vectors.distinct(words, stretch)
+        spelling = self.spelling(np.stack([words.forms[name][forms] for name in _SPELLING], axis=1))
+        known = vectors
+        if self.training:  # hide a word everywhere at once, as if it were a new name
+            known = vectors * (torch.rand(len(vectors), 1, device=vectors.device) >= self.word_dropout)
+        states = take(self.word(torch.cat([known, spelling], dim=1)), place) + self.context(words.context[stretch])
+        if self.transformer:
+            states = states + self.transformer(words, stretch)
+
+        passage = words.passage[stretch]
+        slot = np.arange(len(place)) + self.gap * (passage - passage[0])
+        token = np.full(rounded_up(int(slot[-1]) + 1), -1)
+        token[slot] = np.arange(len(slot))
+        is_token = tensor((token >= 0)[:, None].astype(np.float32), states)
+        states = take(self.dropout(states), token.clip(0))
+        for index, block in enumerate(self.blocks):
+            if index == len(self.blocks) // 2:
+                states = states + self._shared(states, slot, token, mix(passage.astype(np.uint64), words.key[stretch]))
+            with low_precision(states, self.training):
+                states = block(states, is_token)
+        return Encoded(stretch.start, take(vectors, place), self.dropout(self.norm(take(states, slot))))
+
+    def _shared(self, states: Tensor, slot: Array, token: Array, keys: Array) -> Tensor:
+        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        members, offsets = slot[group.argsort(kind="stable")], sizes.cumsum() - sizes
+        means = F.embedding_bag(tensor(members, states), states, tensor(offsets, states), mode="mean")
+        return take(self.share(means), group[token])

@@ -1,0 +1,75 @@
+"""A network is an encoder with some of three heads: mention detection, singleton classification, linking."""
+
+from typing import Any, Literal
+
+import msgspec
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_cnn.nn.classical import ClassicalEmbedder, ClassicalLinker
+from coref_cnn.errors import CorefError
+from coref_cnn.features.candidates import Pairs
+from coref_cnn.nn.detector import SpanDetector
+from coref_cnn.nn.dilated import DilatedEncoder
+from coref_cnn.nn.layers import FrozenVectors, PairScores, take
+from coref_cnn.nn.spans import SpanEmbedder, SpanLinker, singleton_head
+from coref_cnn.nn.transformer import TransformerWords
+from coref_cnn.nn.window import WindowEmbedder, WindowLinker, WindowSingletonHead, group_sizes
+from coref_cnn.settings import AnyModel, DocumentModel, WindowModel
+from coref_cnn.vectors.table import VectorTable
+
+Task = Literal["detect", "singletons", "link"]
+
+
+class Blueprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    architecture: AnyModel
+    tasks: tuple[Task, ...]
+    entity_types: tuple[str, ...] = ()
+
+
+class Network(nn.Module):
+    encoder: nn.Module  # (Words, stretch) -> Encoded
+    embedder: nn.Module  # (Encoded, Mentions) -> [mentions, size]
+    detector: SpanDetector
+    singletons: nn.Module  # [mentions, size] -> the logit of being coreferent
+    linker: nn.Module
+
+    def __init__(self, blueprint: Blueprint, table: VectorTable, transformer: dict[str, Any] | None = None) -> None:
+        super().__init__()
+        self.blueprint, self.table, self.tasks = blueprint, table, blueprint.tasks
+        settings, types = blueprint.architecture, blueprint.entity_types
+        if isinstance(settings, DocumentModel):
+            pretrained = TransformerWords(settings, transformer) if settings.transformer else None
+            self.encoder = DilatedEncoder(settings, table, pretrained)
+            if "detect" in self.tasks:
+                self.detector = SpanDetector(settings)
+            if "link" in self.tasks:
+                self.embedder = SpanEmbedder(settings, table.dimension, types)
+                self.singletons, self.linker = singleton_head(settings), SpanLinker(settings)
+            return
+        self.encoder = FrozenVectors(table)
+        if not isinstance(settings, WindowModel):
+            self.embedder, self.linker = ClassicalEmbedder(types), ClassicalLinker(settings, types)
+        elif "link" in self.tasks:
+            self.embedder, self.linker = WindowEmbedder(settings, table.dimension, types, 2), WindowLinker(settings)
+        elif group_sizes(settings):
+            self.embedder = WindowEmbedder(settings, table.dimension, types, 1)
+            self.singletons = WindowSingletonHead(settings)
+        else:
+            raise CorefError("the singleton classifier needs words, context or mention_features")
+
+    @property
+    def transformer(self) -> TransformerWords | None:
+        return getattr(self.encoder, "transformer", None)
+
+    def link(self, vectors: Tensor, pairs: Pairs, mention_logits: Tensor | None) -> list[PairScores]:
+        """The scores of each stage, the final ones last.
+
+        With detected mentions, a pair's score also counts the detector's doubt about each of the two.
+        """
+        scores = self.linker(vectors, pairs)
+        if mention_logits is not None:
+            involved, anaphors, antecedents = pairs.involved
+            doubt = F.logsigmoid(take(mention_logits, involved))
+            scores = PairScores(pairs, scores.logits + take(doubt, anaphors)[:, None] + take(doubt, antecedents))
+        return [scores, self.linker.refine(vectors, scores)] if isinstance(self.linker, SpanLinker) else [scores]

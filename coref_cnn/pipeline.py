@@ -1,0 +1,153 @@
+"""From documents to link probabilities: the one path that training, evaluation and `resolve` share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from coref_cnn.arrays import Array, sigmoid
+from coref_cnn.clustering import Links
+from coref_cnn.decoding import Scored
+from coref_cnn.document import Document, batches
+from coref_cnn.errors import CorefError
+from coref_cnn.features.candidates import CandidateIndex
+from coref_cnn.features.mentions import Mentions
+from coref_cnn.features.sieve import sure_links
+from coref_cnn.features.words import Words
+from coref_cnn.languages import get_language
+from coref_cnn.languages.tokenizer import tokenize
+from coref_cnn.model import Model
+from coref_cnn.nn.detector import select_mentions
+from coref_cnn.nn.network import Network
+
+MIN_PROBABILITY = 1e-3  # a less probable link is left out of the table
+_CPU_BATCH = (2048, 2**15)  # tokens and pairs at a time: what fits the processor's cache
+_GPU_BATCH = (2**16, 2**19)
+
+
+def batch_size(model: Model) -> tuple[int, int]:
+    on_gpu = any(weights.is_cuda for network in model.networks for weights in network.encoder.buffers())
+    return _GPU_BATCH if on_gpu else _CPU_BATCH
+
+
+def visible_input(model: Model, document: Document, given_mentions: bool) -> Document:
+    """What the networks may see. Chains are always hidden; tags and types too, unless they go with gold mentions."""
+    if not given_mentions and document.text is not None and document.clusters:
+        return tokenize(document.text, get_language(model.language), document.key)  # annotated spans may cut tokens
+    plain = document.without_annotation()
+    if given_mentions and model.mentions == "gold":
+        return replace(plain, tags=document.tags, entity_types=document.entity_types)
+    return plain
+
+
+def score_documents(
+    model: Model, documents: Iterable[Document], given_mentions: bool, rules: Sequence[str] = (), variance: bool = False
+) -> Iterator[Scored]:
+    """`rules` are the sieve's rules to run, and `variance` asks for that of the model's members."""
+    if not given_mentions and model.detector is None:
+        raise CorefError(
+            "this model was trained on gold mentions and cannot find its own: "
+            "give it mentions, or train with mentions=predicted"
+        )
+    for batch in batches(documents, batch_size(model)[0]):
+        yield from _score_batch(model, batch, given_mentions, rules, model.members if variance else [])
+
+
+@torch.inference_mode()
+def _score_batch(
+    model: Model, batch: list[Document], given_mentions: bool, rules: Sequence[str], members: list[Network]
+) -> list[Scored]:
+    words = Words([visible_input(model, document, given_mentions) for document in batch], get_language(model.language))
+    given = _given_spans(batch, words) if given_mentions else None
+    readers = list(dict.fromkeys(filter(None, [model.linker, model.singletons, *members])))
+    mentions, mention_logits, vectors = _read(model, words, given, readers)
+    confidence = np.ones(len(mentions)) if mention_logits is None else sigmoid(mention_logits.cpu().numpy())
+    coreferent = None
+    if model.singletons:
+        found = [model.singletons.singletons(part) for part in vectors[model.singletons].split(4096) if len(part)]
+        coreferent = sigmoid(torch.cat(found).cpu().numpy()) if found else np.zeros(0)
+    links = _link(model, mentions, mention_logits, vectors, members)
+    sure = sure_links(mentions, rules)
+
+    edges = mentions.document.searchsorted(np.arange(len(batch) + 1)).tolist()
+    spans = np.stack([mentions.start, mentions.end], axis=1) - words.document_starts[mentions.document, None]
+    return [
+        Scored(
+            document,
+            given_mentions,
+            spans[first:stop],
+            mentions.grammar[first:stop, 1],
+            confidence[first:stop],
+            None if coreferent is None else coreferent[first:stop],
+            links.between(first, stop),
+            {rule: pairs[:, slice(*pairs[0].searchsorted([first, stop]))] - first for rule, pairs in sure.items()},
+        )
+        for document, first, stop in zip(words.documents, edges, edges[1:], strict=False)
+    ]
+
+
+def _given_spans(batch: list[Document], words: Words) -> Array:
+    spans = []
+    for document, offset in zip(batch, words.document_starts.tolist(), strict=False):
+        if document.clusters is None:
+            raise CorefError(f"document {document.key!r} gives no mentions")
+        spans += [(offset + start, offset + end) for start, end in document.mentions]
+    return np.array(spans, dtype=np.int64).reshape(-1, 2).T
+
+
+def _read(
+    model: Model, words: Words, given: Array | None, readers: list[Network]
+) -> tuple[Mentions, Tensor | None, dict[Network, Tensor]]:
+    """Find the mentions and give each reader's vector for them. Token states live only as long as their stretch."""
+    spans = [np.zeros((2, 0), dtype=np.int64)]
+    logits = []
+    vectors: dict[Network, list[Tensor]] = {network: [] for network in readers}
+    for stretch in words.stretches(batch_size(model)[0]):
+        encoded = {network: network.encoder(words, stretch) for network in readers}
+        if given is not None:
+            spans.append(given[:, slice(*given[0].searchsorted([stretch.start, stretch.stop]))])
+        elif detector := model.detector:
+            _, found = detector.detector(encoded.get(detector) or detector.encoder(words, stretch), words)
+            rows = select_mentions(found, words, model.candidates.mention_threshold)
+            spans.append(np.stack([found.start[rows], found.end[rows]]))
+            logits.append(found.logits[rows])
+        if spans[-1].size:
+            mentions = Mentions(words, *spans[-1])
+            for network in readers:
+                vectors[network].append(network.embedder(encoded[network], mentions))
+    mentions = Mentions(words, *np.concatenate(spans, axis=1))
+    return mentions, torch.cat(logits) if logits else None, {name: _join(parts) for name, parts in vectors.items()}
+
+
+def _join(parts: list[Tensor]) -> Tensor:
+    """Concatenate, letting go of each part as it is copied: a book's mention vectors are most of its memory."""
+    if len(parts) < 2:
+        return parts[0] if parts else torch.zeros(0, 0)
+    stop = sum(map(len, parts))
+    joined = parts[0].new_empty(stop, parts[0].shape[1])
+    while parts:
+        part = parts.pop()
+        joined[stop - len(part) : stop] = part
+        stop -= len(part)
+    return joined
+
+
+def _link(
+    model: Model, mentions: Mentions, logits: Tensor | None, vectors: dict[Network, Tensor], members: list[Network]
+) -> Links:
+    blocks = [[np.zeros(0, dtype=np.int64)] * 4]
+    if model.linker:
+        for candidates in CandidateIndex(mentions, model.candidates).blocks(batch_size(model)[1]):
+            pairs, scores = model.linker.link(vectors[model.linker], candidates, logits)[-1]
+            probability = sigmoid(scores.cpu().numpy())
+            rows, columns = np.nonzero(probability >= MIN_PROBABILITY)
+            order = np.lexsort((pairs.antecedents[rows, columns], rows))
+            cells = rows[order], columns[order]
+            kept = pairs.where(probability >= MIN_PROBABILITY) if members else pairs
+            votes = [sigmoid(member.link(vectors[member], kept, logits)[-1].logits.cpu().numpy()) for member in members]
+            variance = np.var(votes, axis=0)[cells] if members else np.zeros(0)
+            blocks.append([pairs.anaphors[cells[0]], pairs.antecedents[cells], probability[cells], variance])
+    anaphor, antecedent, probability, variance = map(np.concatenate, zip(*blocks, strict=True))
+    return Links(len(mentions), anaphor, antecedent, probability, variance if members else None)

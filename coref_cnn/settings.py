@@ -1,0 +1,190 @@
+"""The typed schema of every setting. The values, and what each means, are in `conf/`."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=1)]
+Natural = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1, le=4096)]
+Sizes = Annotated[tuple[Size, ...], Meta(min_length=1, max_length=64)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Rate = Annotated[float, Meta(ge=0, lt=1)]
+Weight = Annotated[float, Meta(ge=0, le=1000)]
+
+ClustererName = Literal["best_first", "supp_bf", "supp_bf_1", "supp_bf_2", "closest_first", "aggressive_merge"]
+SieveRule = Literal["exact", "partial", "abbreviation", "spelling"]
+SingletonMode = Literal["off", "trained", "gold"]
+MentionMode = Literal["gold", "predicted"]
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Data(Settings):
+    name: Literal["sample", "carnatic", "idnews", "coin", "gum", "litbank", "files"]
+    language: str | None
+    train: str | None
+    dev: str | None
+    test: str | None
+    format: str | None
+    dev_fraction: Annotated[float, Meta(gt=0, lt=1)]
+    folds: Annotated[int, Meta(ge=2)] | None
+    fold: Natural
+    max_documents: Count | None
+    unlabelled: tuple[str, ...] | str
+    window: Count | None
+
+
+class Vectors(Settings):
+    source: Literal["word2vec", "file", "shipped", "huggingface", "auto"]
+    path: str | None
+    dimension: Size
+    max_words: Count
+    epochs: Count
+
+
+class Architecture(Settings, tag_field="kind"):
+    name: str
+
+
+class WindowModel(Architecture, tag="window"):
+    """The CNN paper's network."""
+
+    words: bool
+    context: bool
+    mention_features: bool
+    pair_features: bool
+    tokens: Size
+    filters: Size
+    widths: Sizes
+    convolutions: Annotated[int, Meta(ge=1, le=64)]
+    input_tower: Sizes
+    group_tower: Sizes
+    final_tower: Sizes
+    dropout: Rate
+
+    def __post_init__(self) -> None:
+        if not (self.words or self.context or self.mention_features or self.pair_features):
+            raise ValueError("at least one feature group must be on")
+        if self.convolutions * (max(self.widths) - 1) >= self.tokens:
+            raise ValueError("the convolutions are wider than their input of `tokens` words")
+
+
+class DocumentModel(Architecture, tag="document"):
+    """A dilated CNN over the whole document, optionally on top of a transformer."""
+
+    transformer: str | None
+    frozen_layers: Natural
+    channels: Size
+    dilations: Sizes
+    mention_size: Size
+    pair_size: Size
+    max_width: Size
+    keep: Size
+    dropout: Rate
+    word_dropout: Rate
+
+
+class ClassicalModel(Architecture, tag="classical"):
+    estimator: Literal["mlp", "svm", "tree", "rules", "random"]
+    max_pairs: Annotated[int, Meta(ge=10)]
+    hidden: Sizes
+    cost: Annotated[float, Meta(gt=0)]
+    min_leaf: Count
+
+
+AnyModel = WindowModel | DocumentModel | ClassicalModel
+
+
+class Candidates(Settings):
+    window: Count | None
+    same_name: Annotated[int, Meta(ge=0, le=64)]
+    mention_threshold: Annotated[float, Meta(gt=0, lt=1)]
+
+
+class Training(Settings):
+    epochs: Count
+    patience: Count
+    learning_rate: Annotated[float, Meta(gt=0, le=10)]
+    transformer_learning_rate: Rate
+    weight_decay: Weight
+    batch_tokens: Count
+    average: Rate
+    loss: Literal["ranking", "cross_entropy"]
+    pairs: Literal["all", "soon", "suherik"]
+    max_mentions: Annotated[int, Meta(ge=2)]
+    retokenize: bool
+
+    def __post_init__(self) -> None:
+        if self.loss == "ranking" and self.pairs != "all":
+            raise ValueError(f"training.pairs={self.pairs} needs training.loss=cross_entropy")
+
+
+class Distillation(Settings):
+    teacher: str | None
+    cache: str | None
+    gold_repeats: Count
+    state_weight: Weight
+
+
+class Clustering(Settings):
+    name: ClustererName
+    threshold: Share | None
+    weight: Share
+    k: Share
+    conf_thresh: Share
+    members: Annotated[int, Meta(ge=2, le=64)]
+    tune: bool
+
+
+class Decoding(Settings):
+    """Everything between link probabilities and clusters, with each choice made."""
+
+    clustering: Clustering
+    singletons: SingletonMode
+    singleton_threshold: Share
+    sieve: tuple[SieveRule, ...]
+
+
+class Job(Settings):
+    data: Data
+    output_dir: str | None
+    overwrite: bool
+    device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+    threads: Count | None
+    singleton_threshold: Share | None
+
+
+class TrainJob(Job):
+    seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    mentions: MentionMode
+    model: AnyModel
+    training: Training
+    singletons: SingletonMode
+    singleton_model: WindowModel
+    singleton_training: Training
+    singleton_from: str | None
+    detector: DocumentModel
+    detector_training: Training
+    detector_from: str | None
+    vectors: Vectors
+    candidates: Candidates
+    clustering: Clustering
+    sieve: tuple[SieveRule, ...] | Literal["auto", "off"]
+    distillation: Distillation
+    init: str | None
+    skip_finished: bool
+
+
+class EvaluateJob(Job):
+    """None keeps what the model was saved with."""
+
+    checkpoint: str
+    split: Literal["dev", "test"]
+    as_typed: bool
+    clustering: dict[str, Any]  # the fields of Clustering
+    mentions: MentionMode | None
+    singletons: SingletonMode | None
+    sieve: tuple[SieveRule, ...] | Literal["auto", "off"] | None

@@ -1,0 +1,1 @@
+"""Examples, losses, the training loop, tuning, and the run that joins them."""

@@ -1,0 +1,158 @@
+"""The one training loop: AdamW, a running average of the weights, early stopping, and resumption."""
+
+import logging
+import random
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from coref_cnn.errors import CorefError
+from coref_cnn.files import atomic
+from coref_cnn.training.examples import Example
+from coref_cnn.training.losses import Objective
+
+logger = logging.getLogger(__name__)
+
+_WARM_UP = 0.05  # of the run; the rate then falls linearly
+_FINAL_RATE = 0.05
+_MAX_GRADIENT = 1.0
+
+Report = Callable[[str, float, int], None]
+
+
+def batch_examples(examples: Sequence[Sequence[Example]], max_tokens: int, rng: random.Random) -> list[list[Example]]:
+    batches: list[list[Example]] = []
+    size = 0
+    for versions in rng.sample(examples, len(examples)):
+        example = rng.choice(versions)
+        size += len(example.document.tokens)
+        if not batches or size > max_tokens:
+            batches.append([])
+            size = len(example.document.tokens)
+        batches[-1].append(example)
+    return batches
+
+
+class Trainer:
+    def __init__(self, objective: Objective) -> None:
+        self.objective, self.settings = objective, objective.training
+        modules = nn.ModuleList(filter(None, [objective.network, objective.imitation]))
+        named = {name: weights for name, weights in modules.named_parameters() if weights.requires_grad}
+        self.weights: list[Tensor] = list(named.values())
+        pretrained = [weights for name, weights in named.items() if ".transformer.model." in name]
+        own = [weights for name, weights in named.items() if ".transformer.model." not in name]
+        self.rates = [self.settings.learning_rate, self.settings.transformer_learning_rate]
+        self.optimizer = torch.optim.AdamW(
+            [{"params": own}, {"params": pretrained}], betas=(0.9, 0.99), weight_decay=self.settings.weight_decay, fused=True
+        )
+        self.average = [weights.detach().clone() for weights in self.weights] if self.settings.average else self.weights
+        self.steps = 0
+
+    def epoch(self, batches: Sequence[Sequence[Example]], index: int, title: str) -> dict[str, float]:
+        """Each loss, for a hundred tokens."""
+        self.objective.network.train()
+        totals: Counter[str] = Counter()
+        for step, batch in enumerate(tqdm(batches, title, leave=False, file=sys.stderr, disable=None)):
+            losses = self.objective(batch)
+            if not losses:
+                continue
+            loss = torch.stack(list(losses.values())).sum()
+            if not loss.isfinite():
+                raise CorefError("training diverged: the loss is not finite; lower training.learning_rate")
+            self._step(loss, (index + (step + 1) / len(batches)) / self.settings.epochs)
+            totals.update({name: value.item() for name, value in losses.items()})
+        self.objective.network.eval()
+        tokens = sum(len(example.document.tokens) for batch in batches for example in batch)
+        return {name: 100 * total / tokens for name, total in totals.items()}
+
+    def _step(self, loss: Tensor, progress: float) -> None:
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * min(progress / _WARM_UP, 1 - (1 - _FINAL_RATE) * progress)
+        self.optimizer.zero_grad()
+        (loss / self.settings.batch_tokens).backward()
+        nn.utils.clip_grad_norm_(self.weights, _MAX_GRADIENT, foreach=True)
+        self.optimizer.step()
+        self.steps += 1
+        if self.average is not self.weights:
+            with torch.no_grad():
+                torch._foreach_lerp_(self.average, self.weights, max(1 - self.settings.average, 4 / (self.steps + 3)))
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """The network holds the averaged weights inside this block."""
+
+        def swap() -> None:
+            for weights, average in zip(self.weights, self.average, strict=True):
+                weights.data, average.data = average.data, weights.data
+
+        swap()
+        try:
+            yield
+        finally:
+            swap()
+
+    def state(self) -> dict[str, Any]:
+        return {"weights": self.weights, "average": self.average, "optimizer": self.optimizer.state_dict(), "steps": self.steps}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        assign(self.average, state["average"])
+        assign(self.weights, state["weights"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.steps = state["steps"]
+
+
+@torch.no_grad()
+def assign(targets: Sequence[Tensor], values: Sequence[Tensor]) -> None:
+    for target, value in zip(targets, values, strict=True):
+        target.copy_(value)
+
+
+def fit(
+    objective: Objective,
+    examples: Sequence[Sequence[Example]],
+    validate: Callable[[], float] | None,
+    seed: int,
+    progress_file: Path,
+    report: Report,
+) -> None:
+    """Leave the network with its best weights by `validate`, or else its last.
+
+    Each epoch is seeded afresh and saved to `progress_file`, so a resumed run ends exactly as an unbroken one.
+    """
+    trainer, settings, stage = Trainer(objective), objective.training, progress_file.stem
+    state: dict[str, Any] = {"epoch": 0, "best_epoch": 0, "best_score": -1.0}
+    if progress_file.exists():
+        try:
+            state = torch.load(progress_file, map_location="cpu", weights_only=True)
+            trainer.restore(state["trainer"])
+        except (RuntimeError, OSError, EOFError, KeyError, UnpicklingError):
+            raise CorefError(f"{progress_file} is damaged; delete it to train this stage again") from None
+        logger.info("%s: resuming after epoch %d", stage, state["epoch"])
+    while state["epoch"] < min(settings.epochs, state["best_epoch"] + settings.patience):
+        epoch = state["epoch"] + 1
+        rng = random.Random(f"{seed} {stage} {epoch}")
+        torch.manual_seed(rng.getrandbits(32))
+        title = f"{stage}, epoch {epoch}/{settings.epochs}"
+        losses = trainer.epoch(batch_examples(examples, settings.batch_tokens, rng), epoch - 1, title)
+        for name, loss in losses.items():
+            report(f"{stage}/loss/{name}", loss, epoch)
+        with trainer.averaged():
+            score = validate() if validate else 0.0
+            if score >= state["best_score"]:
+                state |= {"best_epoch": epoch, "best_score": score, "best": [w.detach().clone() for w in trainer.weights]}
+        if validate:
+            report(f"{stage}/dev_score", score, epoch)
+        logger.info("%s: loss %.2f%s", title, sum(losses.values()), f", development score {score:.2f}" * bool(validate))
+        state |= {"epoch": epoch, "trainer": trainer.state()}
+        with atomic(progress_file) as draft:
+            torch.save(state, draft)
+    assign(trainer.weights, state["best"])
+    objective.network.eval().zero_grad()

@@ -1,0 +1,100 @@
+"""The losses of one batch, for whichever heads a network has. Each is a sum of negative log-likelihoods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_cnn.arrays import Array
+from coref_cnn.features.candidates import CandidateIndex
+from coref_cnn.features.mentions import Mentions
+from coref_cnn.features.words import Words
+from coref_cnn.languages import Language
+from coref_cnn.nn.detector import select_mentions
+from coref_cnn.nn.layers import IMPOSSIBLE, Encoded, PairScores, take, tensor
+from coref_cnn.nn.network import Network
+from coref_cnn.settings import Candidates, Training
+from coref_cnn.training.examples import Example, Labels
+from coref_cnn.training.sampling import coreferent, sample_pairs
+
+_COARSE_WEIGHT = 0.5
+_SPEAKER_DROPOUT = 0.2  # raw text comes without speakers
+
+
+def binary_loss(logits: Tensor, targets: Array) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logits, tensor(targets.astype(np.float32), logits), reduction="sum")
+
+
+def ranking_loss(scores: PairScores, labels: Labels) -> Tensor:
+    """The marginal likelihood of each mention's true antecedents, against "none" with logit 0."""
+    pairs, logits = scores
+    correct = coreferent(pairs, labels)
+    is_anaphor = tensor((labels.is_anaphor[pairs.anaphors] * correct.any(axis=1)).astype(np.float32), logits)
+    everything = F.softplus(logits.logsumexp(dim=1))
+    return (everything - is_anaphor * logits.masked_fill(tensor(~correct, logits), IMPOSSIBLE).logsumexp(dim=1)).sum()
+
+
+def cross_entropy_loss(scores: PairScores, labels: Labels) -> Tensor:
+    """Each pair by itself, as in the papers. Padding cells cost nothing: their logit is already impossible."""
+    pairs, logits = scores
+    return binary_loss(logits, coreferent(pairs, labels) * labels.is_anaphor[pairs.anaphors, None])
+
+
+def read_batch(examples: Sequence[Example], language: Language) -> tuple[Words, Labels]:
+    words = Words([example.document for example in examples], language)
+    return words, Labels.concatenate([example.labels for example in examples], words.document_starts)
+
+
+@dataclass(eq=False)
+class Objective:
+    network: Network
+    language: Language
+    candidates: Candidates
+    training: Training
+    state_weight: float = 0.0
+    imitation: nn.Module | None = None  # maps our token states to a teacher's; not part of the saved model
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        network = self.network
+        if "detect" in network.tasks and torch.rand(()) < _SPEAKER_DROPOUT:
+            examples = [replace(example, document=replace(example.document, speakers=None)) for example in examples]
+        words, labels = read_batch(examples, self.language)
+        encoded = network.encoder(words, slice(0, len(words)))
+        losses: dict[str, Tensor] = {}
+        if self.imitation:
+            teacher = np.concatenate([example.teacher_states for example in examples])  # type: ignore[arg-type]
+            error = self.imitation(encoded.states) - tensor(teacher, encoded.states)
+            losses["teacher_states"] = self.state_weight * error.square().mean(dim=1).sum()
+        mention_logits = None
+        if "detect" in network.tasks:
+            labels, mention_logits = self._detect(encoded, words, labels, losses)
+        if not len(labels.start) or network.tasks == ("detect",):
+            return losses
+        mentions = Mentions(words, labels.start, labels.end)
+        vectors = network.embedder(encoded, mentions)
+        if "singletons" in network.tasks:
+            entity = mentions.document.astype(np.int64) * (labels.entity.max() + 2) + labels.entity + 1
+            _, place, sizes = np.unique(entity, return_inverse=True, return_counts=True)
+            losses["singletons"] = binary_loss(network.singletons(vectors), (sizes[place] > 1) & (labels.entity >= 0))
+        if "link" in network.tasks:
+            pairs = CandidateIndex(mentions, self.candidates).pairs(np.arange(len(mentions)))
+            *coarse, final = network.link(vectors, sample_pairs(pairs, labels, self.training.pairs), mention_logits)
+            loss = ranking_loss if self.training.loss == "ranking" else cross_entropy_loss
+            losses["links"] = loss(final, labels)
+            losses |= {"coarse_links": _COARSE_WEIGHT * loss(scores, labels) for scores in coarse}
+        return losses
+
+    def _detect(self, encoded: Encoded, words: Words, labels: Labels, losses: dict[str, Tensor]) -> tuple[Labels, Tensor]:
+        """Add the detector's losses. The linker then learns on the detected spans, plus the true ones missed."""
+        edges = np.zeros((len(words), 2))
+        np.add.at(edges[:, 0], labels.start, labels.is_mention)
+        np.add.at(edges[:, 1], labels.end - 1, labels.is_mention)
+        boundaries, spans = self.network.detector(encoded, words, also=edges > 0.2)
+        found = labels.at(spans.start, spans.end)
+        losses["boundaries"] = binary_loss(boundaries, edges.clip(max=1))
+        losses["mentions"] = binary_loss(spans.logits, found.is_mention)
+        rows = np.union1d(select_mentions(spans, words, self.candidates.mention_threshold), np.flatnonzero(found.is_mention > 0.5))
+        return labels.at(spans.start[rows], spans.end[rows]), take(spans.logits, rows)

@@ -1,0 +1,49 @@
+"""A model's scores on a corpus, as `metrics.json` and as text."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from coref_cnn.corpora import Corpus
+from coref_cnn.evaluation.scoring import format_scores, score
+from coref_cnn.formats import write_documents
+from coref_cnn.settings import Decoding
+from coref_cnn.training.tuning import ScoredSplit
+
+
+def measure(corpus: Corpus, splits: dict[str, ScoredSplit], decoding: Decoding, folder: Path | None = None) -> dict[str, Any]:
+    """Score each split. The last is the headline: its scores are also at the top, and its documents go to `folder`."""
+    metrics: dict[str, Any] = {"decoding": msgspec.to_builtins(decoding)}
+    for name, split in splits.items():
+        responses = split.responses(decoding)
+        metrics[name] = score(split.keys, responses) | {"title": corpus.title(name)}
+        if split.scored[0].coreferent is not None:
+            cut = splits["dev"].best_singleton_cut()[1] if "dev" in splits else 0.5
+            metrics[name]["singleton_classifier"] = split.singleton_report(cut)
+    if "dev" in splits:
+        metrics["dev"]["sieve_rules"] = splits["dev"].rule_precision()
+    if folder:
+        write_documents(split.keys, folder / "key.jsonl")
+        write_documents(responses, folder / "predictions.jsonl")
+    return {"split": name, "conll": metrics[name]["conll"], **metrics}
+
+
+def format_report(metrics: dict[str, Any]) -> str:
+    decoding, headline = metrics["decoding"], metrics[metrics["split"]]
+    exclusion = {
+        "off": "off",
+        "trained": f"trained, threshold {decoding['singleton_threshold']}",
+        "gold": "gold (an ORACLE: it reads the key)",
+    }[decoding["singletons"]]
+    lines = [
+        format_scores(headline, headline["title"]),
+        f"Clustering {decoding['clustering']['name']}, threshold {decoding['clustering']['threshold']}; "
+        f"singleton exclusion {exclusion}; sieve {', '.join(decoding['sieve']) or 'off'}",
+    ]
+    if classifier := headline.get("singleton_classifier"):
+        values = (f"{name.replace('_', ' ')} {value:.2f}" for name, value in classifier.items())
+        lines.append(f"Singleton classifier: {', '.join(values)}")
+    if metrics["split"] == "dev":
+        lines.append("These are development scores: the thresholds were chosen on the same documents.")
+    return "\n".join(lines)

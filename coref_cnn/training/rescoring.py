@@ -1,0 +1,82 @@
+"""Scoring a saved model, under its own decoding or another, without retraining."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from coref_cnn.checkpoint import load_model
+from coref_cnn.corpora import load_corpus
+from coref_cnn.errors import CorefError
+from coref_cnn.features.sieve import RULES
+from coref_cnn.languages import get_language
+from coref_cnn.languages.alignment import as_typed
+from coref_cnn.languages.tokenizer import tokenize
+from coref_cnn.pipeline import score_documents
+from coref_cnn.settings import Clustering, Decoding, EvaluateJob
+from coref_cnn.training import outputs
+from coref_cnn.training.report import measure
+from coref_cnn.training.run import prepare_device, score_split
+from coref_cnn.training.tuning import ScoredSplit
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(job: EvaluateJob) -> dict[str, Any]:
+    model = load_model(job.checkpoint).to(prepare_device(job))
+    if job.data.language and job.data.language.lower() != model.language:
+        raise CorefError(f"{job.checkpoint} is a model of the language {model.language!r}, not {job.data.language!r}")
+    folder = Path(job.output_dir or outputs.unused_folder(f"{job.data.name}-evaluation", outputs.METRICS)).expanduser()
+    if (folder / outputs.MODEL).exists() or ((folder / outputs.METRICS).exists() and not job.overwrite):
+        raise CorefError(f"{folder} already holds results; choose another output_dir (overwrite=true replaces an evaluation)")
+    corpus = load_corpus(job.data, model.language, training=False)
+    if job.split not in corpus.splits:
+        raise CorefError(f"there is no {job.split} split to score; give data.{job.split}")
+    given = (job.mentions or model.mentions) == "gold"
+    if job.as_typed and given:
+        raise CorefError("as_typed=true needs predicted mentions")
+
+    def scored(split: str) -> ScoredSplit:
+        if not job.as_typed:
+            return score_split(model, corpus, split, given)
+        keys, language = corpus.splits[split], get_language(model.language)
+        typed = [tokenize(as_typed(key) if key.text is None else key.text, language, key.key) for key in keys]
+        return ScoredSplit(keys, list(score_documents(model, typed, False, RULES, variance=True)))
+
+    splits = {split: scored(split) for split in dict.fromkeys(["dev", job.split]) if split in corpus.splits}
+    if job.as_typed:
+        corpus = replace(corpus, name=f"{corpus.name}, as typed,")
+    decoding = _decoding(job, model.decoding, splits.get("dev"), changed=given != (model.mentions == "gold"))
+    metrics = measure(corpus, splits, decoding, folder)
+    outputs.write_json(folder / outputs.SETTINGS, outputs.flat_settings(job))
+    outputs.write_json(folder / outputs.METRICS, metrics)
+    return metrics
+
+
+def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, changed: bool) -> Decoding:
+    """The saved decoding with the job's changes. A change has the thresholds chosen again, unless they are given."""
+    changes = {name: value for name, value in job.clustering.items() if value is not None}
+    try:
+        clustering = msgspec.convert(msgspec.to_builtins(saved.clustering) | changes, Clustering)
+    except msgspec.ValidationError as error:
+        raise CorefError(f"bad clustering setting: {error}") from None
+    rules = {"auto": RULES, "off": ()}[job.sieve] if isinstance(job.sieve, str) else job.sieve
+    decoding = Decoding(
+        clustering=clustering,
+        singletons=job.singletons or saved.singletons,
+        singleton_threshold=saved.singleton_threshold if job.singleton_threshold is None else job.singleton_threshold,
+        sieve=saved.sieve if rules is None else rules,
+    )
+    if decoding == saved and not changed:
+        return decoding
+    if dev is None:
+        if job.sieve == "auto" or changes.get("tune"):
+            raise CorefError("sieve=auto and clustering.tune=true need development data; give data.dev")
+        logger.info("there is no development split, so the saved thresholds are kept")
+        return decoding
+    clustering = structs.replace(clustering, threshold=changes.get("threshold"))
+    decoding = structs.replace(decoding, clustering=clustering, singleton_threshold=job.singleton_threshold or 0.0)
+    return dev.tune(decoding, job.singleton_threshold is None, job.sieve == "auto")

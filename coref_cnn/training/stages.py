@@ -1,0 +1,174 @@
+"""Training a model's networks, one stage after another."""
+
+import logging
+import random
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from coref_cnn.checkpoint import load_model, round_weights
+from coref_cnn.clustering.choice import paper_settings
+from coref_cnn.corpora import Corpus, load_unlabelled
+from coref_cnn.errors import CorefError
+from coref_cnn.languages import get_language
+from coref_cnn.model import Model
+from coref_cnn.nn.network import Blueprint, Network, Task
+from coref_cnn.pipeline import score_documents
+from coref_cnn.settings import AnyModel, ClassicalModel, Decoding, DocumentModel, Training, TrainJob
+from coref_cnn.training.distillation import teach
+from coref_cnn.training.estimators import fit_estimator
+from coref_cnn.training.examples import Example, make_examples, span_keys
+from coref_cnn.training.loop import Report, fit
+from coref_cnn.training.losses import Objective
+from coref_cnn.training.starting_vectors import choose_source, starting_vectors
+from coref_cnn.training.tuning import ScoredSplit
+from coref_cnn.vectors.table import VectorTable
+
+logger = logging.getLogger(__name__)
+
+_MAX_ENTITY_TYPES = 32
+_PLAIN_DECODING = Decoding(
+    clustering=paper_settings("best_first", threshold=None), singletons="off", singleton_threshold=0.0, sieve=()
+)
+
+Examples = list[list[Example]]
+
+
+class Stages:
+    """A document model detects mentions and singletons with heads of its own; the others get separate networks."""
+
+    def __init__(self, job: TrainJob, corpus: Corpus, device: torch.device, progress: Path, report: Report) -> None:
+        self.job, self.corpus, self.device, self.progress, self.report = job, corpus, device, progress, report
+        self.language = get_language(corpus.language)
+        self.model = Model(corpus.language, job.mentions, job.candidates, _PLAIN_DECODING)
+        self.initial = self._borrow(job.init, "linker") if job.init else None
+        self.unlabelled = load_unlabelled(job.data.unlabelled, corpus.language)
+        train = corpus.splits["train"]
+        types = Counter(kind for document in train for kinds in document.entity_types.values() for kind in kinds)
+        common = sorted(kind for kind, _ in types.most_common(_MAX_ENTITY_TYPES))
+        self.entity_types = tuple(common) if job.mentions == "gold" else ()
+        self.tables: dict[str, VectorTable] = {}
+
+    def train(self) -> Model:
+        job, model = self.job, self.model
+        joint = isinstance(job.model, DocumentModel)
+        predicted = job.mentions == "predicted"
+        examples = self._examples(job.training)
+        if job.detector_from:
+            model.detector = self._borrow(job.detector_from, "detector")
+        elif predicted and not joint:
+            self._train_detector()
+        if predicted and not joint:
+            examples = self._with_detected_spans(examples)
+        if job.singleton_from:
+            model.singletons = self._borrow(job.singleton_from, "singletons")
+        elif job.singletons == "trained" and not joint:
+            self._train_singletons(examples)
+        tasks: tuple[Task, ...] = ("link",)
+        if joint:
+            tasks = ("detect", "singletons", "link") if predicted else ("singletons", "link")
+        self._train_linker(tasks, examples)
+        if job.clustering.name == "supp_bf_2":
+            self._train_members(examples)
+        return model
+
+    def _train_detector(self) -> None:
+        network = self.model.detector = self._new("detector", self.job.detector, ("detect",))
+        training = self.job.detector_training
+        self._fit("detector", network, training, self._examples(training), lambda: self._on_dev(self.model).mention_f1())
+
+    def _train_singletons(self, examples: Examples) -> None:
+        network = self.model.singletons = self._new("singletons", self.job.singleton_model, ("singletons",))
+        self._fit(
+            "singletons", network, self.job.singleton_training, examples, lambda: self._on_dev(self.model).best_singleton_cut()[0]
+        )
+
+    def _train_linker(self, tasks: tuple[Task, ...], examples: Examples) -> None:
+        job, model = self.job, self.model
+        network = model.linker = self.initial or self._new("linker", job.model, tasks)
+        if self.initial and (type(network.blueprint.architecture) is not type(job.model) or network.tasks != tasks):
+            mentions = "predicted" if "detect" in network.tasks else job.mentions
+            mentions = "gold" if "detect" in tasks and "detect" not in network.tasks else mentions
+            raise CorefError(f"init={job.init} needs model={network.blueprint.architecture.name} mentions={mentions}")
+        model.detector = model.detector or (network if "detect" in tasks else None)
+        if teacher := job.distillation.teacher:
+            if "detect" not in tasks:
+                raise CorefError("distillation needs model=dilated mentions=predicted")
+            cache = Path(job.distillation.cache or self.progress)
+            gold, silver = teach(teacher, examples, self.unlabelled, model.language, cache, self.device)
+            examples = gold * job.distillation.gold_repeats + silver
+        alone = replace(model, singletons=None)
+        self._fit("linker", network, job.training, examples, lambda: self._on_dev(alone).best_threshold(_PLAIN_DECODING)[0])
+        model.singletons = model.singletons or (network if "singletons" in tasks else None)
+
+    def _train_members(self, examples: Examples) -> None:
+        """Each member learns its own share of the documents. Those with chains are dealt out first."""
+        assert self.model.linker is not None
+        blueprint, count = self.model.linker.blueprint, self.job.clustering.members
+
+        def links(versions: list[Example]) -> int:
+            entity = versions[0].labels.entity
+            return int((entity >= 0).sum()) - len(set(entity.tolist()) - {-1})
+
+        dealt = sorted(random.Random(self.job.seed).sample(examples, len(examples)), key=links, reverse=True)
+        if (linked := sum(links(versions) > 0 for versions in dealt)) < count:
+            raise CorefError(f"supp_bf_2 needs a document with a chain for each of its {count} classifiers, and there are {linked}; lower clustering.members")
+        for index in range(count):
+            member = self._new(f"member-{index}", blueprint.architecture, blueprint.tasks)
+            self._fit(f"member-{index}", member, self.job.training, dealt[index::count], None)
+            self.model.members.append(member)
+
+    def _examples(self, training: Training) -> Examples:
+        return make_examples(self.corpus.splits["train"], self.job.mentions, training, self.language)
+
+    def _with_detected_spans(self, examples: Examples) -> Examples:
+        """Add the detector's wrong spans, so that the classifiers meet some before the test."""
+        flat = [example for versions in examples for example in versions]
+        scored = score_documents(self.model, [example.document for example in flat], given_mentions=False)
+
+        def extended(example: Example) -> Example:
+            labels = example.labels
+            start, end = np.concatenate([np.stack([labels.start, labels.end]), next(scored).spans.T], axis=1)
+            rows = np.unique(span_keys(start, end), return_index=True)[1]
+            return replace(example, labels=labels.at(start[rows], end[rows]))
+
+        return [[extended(example) for example in versions] for versions in examples]
+
+    def _borrow(self, name: str, role: str) -> Network:
+        source = load_model(name)
+        if source.language != self.corpus.language:
+            raise CorefError(f"{name} is a model of the language {source.language!r}, not {self.corpus.language!r}")
+        if (network := getattr(source, role)) is None:
+            raise CorefError(f"{name} has no {role} network")
+        return network.to(self.device)
+
+    def _new(self, stage: str, architecture: AnyModel, tasks: tuple[Task, ...]) -> Network:
+        job, language = self.job, self.corpus.language
+        source = choose_source(job.vectors, architecture, language)
+        if source not in self.tables:
+            documents = [*self.corpus.splits["train"], *self.unlabelled]
+            self.tables[source] = starting_vectors(source, job.vectors, documents, language, job.seed)
+        torch.manual_seed(random.Random(f"{job.seed} {stage}").getrandbits(32))
+        return Network(Blueprint(architecture, tasks, self.entity_types), self.tables[source]).to(self.device)
+
+    def _fit(
+        self, stage: str, network: Network, training: Training, examples: Examples, validate: Callable[[], float] | None
+    ) -> None:
+        objective = Objective(network, self.language, self.job.candidates, training, self.job.distillation.state_weight)
+        architecture = network.blueprint.architecture
+        if isinstance(architecture, ClassicalModel):
+            fit_estimator(objective, examples, self.job.seed)
+            return
+        if (states := examples[0][0].teacher_states) is not None and isinstance(architecture, DocumentModel):
+            objective.imitation = nn.Linear(architecture.channels, states.shape[1]).to(self.device)
+        fit(objective, examples, validate, self.job.seed, self.progress / f"{stage}.pt", self.report)
+        round_weights(network)
+
+    def _on_dev(self, model: Model) -> ScoredSplit:
+        dev = self.corpus.splits["dev"]
+        return ScoredSplit(dev, list(score_documents(model, dev, given_mentions=self.job.mentions == "gold")))

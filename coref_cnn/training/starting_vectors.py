@@ -1,0 +1,38 @@
+"""Choosing and making the word vectors that a run starts from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from coref_cnn.checkpoint import SHIPPED, load_model
+from coref_cnn.document import Document
+from coref_cnn.errors import CorefError
+from coref_cnn.features.forms import plain
+from coref_cnn.settings import AnyModel, DocumentModel, Vectors
+from coref_cnn.vectors.table import VectorTable
+
+
+def choose_source(settings: Vectors, architecture: AnyModel, language: str) -> str:
+    if settings.path and settings.source in ("auto", "word2vec"):
+        return "file"
+    if settings.source == "auto":
+        return "shipped" if isinstance(architecture, DocumentModel) and language in SHIPPED else "word2vec"
+    return settings.source
+
+
+def starting_vectors(source: str, settings: Vectors, documents: Sequence[Document], language: str, seed: int) -> VectorTable:
+    if source == "shipped":
+        if not settings.path and language not in SHIPPED:
+            raise CorefError(f"no vectors are shipped for the language {language!r}; use vectors=word2vec")
+        return load_model(settings.path or language).networks[0].table
+    sentences = [[plain(token) for token in sentence] for document in documents for sentence in document.sentences]
+    if source == "huggingface":
+        from coref_cnn.vectors.subwords import cut_table
+
+        return cut_table(sentences, settings)
+    from coref_cnn.vectors.gensim_vectors import read_vectors, train_word2vec  # gensim takes a second to import
+
+    if source == "word2vec":
+        return train_word2vec(sentences, settings, seed)
+    if not settings.path:
+        raise CorefError("vectors=file needs vectors.path: a word2vec, GloVe or FastText file")
+    return read_vectors(Path(settings.path).expanduser(), sentences, settings.max_words)
