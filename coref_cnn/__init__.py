@@ -1,0 +1,23 @@
+"""Coreference resolution for Indonesian and English.
+
+resolver = coref_cnn.load("id")
+resolver.resolve("Sari menjual sepedanya.").clusters
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coref_cnn.errors import CorefError
+from coref_cnn.result import Link, Mention, Result
+
+if TYPE_CHECKING:
+    from coref_cnn.resolver import Resolver
+
+__all__ = ["CorefError", "Link", "Mention", "Result", "load"]
+
+
+def load(model: str | Path, device: str = "auto") -> "Resolver":
+    """Load "id", "en" or a model folder. `device` is auto, cpu, cuda or cuda:N."""
+    from coref_cnn.resolver import Resolver  # importing the package does not import torch
+
+    return Resolver(model, device)

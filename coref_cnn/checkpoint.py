@@ -11,16 +11,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from coref_cnn.errors import CorefError
-from coref_cnn.files import atomic, bundled
+from coref_cnn.files import atomic
 from coref_cnn.model import Model
+from coref_cnn.model_folder import MANIFEST, find_model
 from coref_cnn.nn.classical import ClassicalLinker
 from coref_cnn.nn.network import Blueprint, Network
 from coref_cnn.settings import Candidates, Decoding, MentionMode
 from coref_cnn.vectors.table import VectorTable
 
 FORMAT_VERSION = 1
-MANIFEST = "model.json"
-SHIPPED = ("id", "en")
 _FITTED = "fitted."  # starts the names of a scikit-learn estimator's arrays
 
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")]
@@ -95,15 +94,6 @@ def save_model(model: Model, folder: Path) -> None:
         (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         for file in draft.iterdir():
             file.chmod((draft / MANIFEST).stat().st_mode)  # safetensors makes its files private
-
-
-def find_model(name: str | Path) -> Path:
-    """A shipped model's name, a model folder, or the folder of the run that made one."""
-    folder = bundled("checkpoints") / name if name in SHIPPED else Path(name).expanduser()
-    for candidate in (folder, folder / "model"):
-        if (candidate / MANIFEST).is_file():
-            return candidate
-    raise CorefError(f"{name}: not a model; expected {', '.join(SHIPPED)} or a folder that holds {MANIFEST}")
 
 
 def load_model(name: str | Path) -> Model:

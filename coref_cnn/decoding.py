@@ -1,15 +1,18 @@
 """From link probabilities to clusters: the sieve's links, singleton exclusion, then a clusterer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from coref_cnn.arrays import Array, groups
 from coref_cnn.clustering import Links
+from coref_cnn.clustering.choice import choose_links
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
-from coref_cnn.settings import Decoding
+from coref_cnn.link_details import LinkDetails
+from coref_cnn.result import Result
+from coref_cnn.settings import Clustering, Decoding
 
 SURE_MENTION = 0.5  # a detected span that joins no chain counts as a singleton above this
 
@@ -19,6 +22,7 @@ class Scored:
     """All that the networks say about a document. It can be decoded under any settings."""
 
     document: Document
+    language: str
     given_mentions: bool
     spans: Array  # [mentions, 2], in reading order
     is_name: Array
@@ -26,20 +30,6 @@ class Scored:
     coreferent: Array | None  # that it is no singleton
     links: Links
     sure: Mapping[str, Array]  # each sieve rule's anaphors and antecedents
-
-    def clusters(self, entity: Array, singletons: bool) -> list[list[int]]:
-        """The mentions of each entity, given each mention's entity."""
-        kept = np.bincount(entity, minlength=1)[entity] > 1
-        rows = np.flatnonzero(kept | (self.confidence > SURE_MENTION) if singletons else kept)
-        return [rows[group].tolist() for group in groups(entity[rows])]
-
-    def annotated(self, clusters: Sequence[Sequence[int]]) -> Document:
-        spans = list(map(tuple, self.spans.tolist()))
-        return replace(
-            self.document.without_annotation(),
-            clusters=tuple(tuple(spans[mention] for mention in cluster) for cluster in clusters),
-            mention_source="gold" if self.given_mentions else "predicted",
-        )
 
 
 def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None = None) -> Links:
@@ -50,7 +40,25 @@ def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None
     if decoding.singletons == "trained":
         if scored.coreferent is None:
             raise CorefError("this model has no singleton classifier; train it with singletons=trained")
-        return links.without(scored.coreferent < decoding.singleton_threshold) if decoding.singleton_threshold else links
+        return (
+            links.without(scored.coreferent < decoding.singleton_threshold) if decoding.singleton_threshold else links
+        )
     if decoding.singletons == "gold" and gold_singletons is not None:
         return links.without(gold_singletons)
     return links
+
+
+def decode(scored: Scored, table: Links, clustering: Clustering, singletons: bool) -> Result:
+    chosen = choose_links(table, clustering)
+    entity = chosen.entities()
+    in_chain = np.bincount(entity, minlength=1)[entity] > 1
+    rows = np.flatnonzero(in_chain | (scored.confidence > SURE_MENTION) if singletons else in_chain)
+    spans = list(map(tuple, scored.spans[rows].tolist()))
+    document = replace(
+        scored.document.without_annotation(),
+        clusters=tuple(tuple(spans[row] for row in group) for group in groups(entity[rows])),
+        mention_source="gold" if scored.given_mentions else "predicted",
+    )
+    is_chosen = np.zeros(len(table), dtype=bool)
+    is_chosen[table.keys.searchsorted(chosen.keys)] = True
+    return Result(document, scored.language, LinkDetails(scored.spans, table, is_chosen, clustering))

@@ -1,10 +1,14 @@
 """Reading text, and writing files and folders so that nothing is left half-written."""
 
+import json
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from coref_cnn.errors import CorefError, input_error
 
@@ -72,3 +76,14 @@ def bundled(name: str) -> Path:
     """`conf` or `checkpoints`: inside the package in a wheel, beside it in a clone."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(read_text(path), type=dict)
+    except msgspec.DecodeError as error:
+        raise CorefError(f"{path}: {error}") from None

@@ -37,6 +37,8 @@ def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     kind, _, index = name.partition(":")
-    if name != "cpu" and not (kind == "cuda" and (index or "0").isdecimal() and int(index or 0) < torch.cuda.device_count()):
+    if name != "cpu" and not (
+        kind == "cuda" and (index or "0").isdecimal() and int(index or 0) < torch.cuda.device_count()
+    ):
         raise CorefError(f"the device {name!r} is not available; choose auto, cpu, or a CUDA GPU that exists")
     return torch.device(name)

@@ -76,6 +76,7 @@ def _score_batch(
     return [
         Scored(
             document,
+            model.language,
             given_mentions,
             spans[first:stop],
             mentions.grammar[first:stop, 1],

@@ -26,10 +26,10 @@ def support(candidates: Links, conf_thresh: float) -> Array:
 
     The sum of P(m, a), in either order, over the other candidates m of x with P(m, a) > conf_thresh.
     """
-    from scipy.sparse import csr_array  # only these clusterers pay for the import
+    if not (candidates.anaphor[1:] == candidates.anaphor[:-1]).any():
+        return np.zeros(len(candidates))
+    from scipy.sparse import csr_array  # a short text, where no mention has two candidates, is spared the import
 
-    if not len(candidates):
-        return np.zeros(0)
     shape = (candidates.n_mentions,) * 2
     sure = candidates.above(conf_thresh)
     confident = csr_array((sure.probability, (sure.anaphor, sure.antecedent)), shape)

@@ -48,6 +48,11 @@ class Links:
     def __len__(self) -> int:
         return len(self.anaphor)
 
+    @property
+    def keys(self) -> Array:
+        """One ascending number for each row."""
+        return self.anaphor * self.n_mentions + self.antecedent
+
     def select(self, rows: Array | slice) -> "Links":
         """The rows of a boolean mask, a slice or ascending indices."""
         selected = object.__new__(Links)
@@ -68,7 +73,7 @@ class Links:
 
     def with_sure_links(self, anaphor: Array, antecedent: Array) -> "Links":
         """Give these pairs probability 1 and variance 0, whether or not they had a row."""
-        keys = np.concatenate([anaphor, self.anaphor]) * self.n_mentions + np.concatenate([antecedent, self.antecedent])
+        keys = np.concatenate([anaphor * self.n_mentions + antecedent, self.keys])
         keys, rows = np.unique(keys, return_index=True)
         probability = np.concatenate([np.ones(len(anaphor)), self.probability])[rows]
         variance = None if self.variance is None else np.concatenate([np.zeros(len(anaphor)), self.variance])[rows]

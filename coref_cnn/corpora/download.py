@@ -32,7 +32,9 @@ def fetch(corpus: str) -> Path:
         if not (folder / name).exists():
             missing.append(name)
         elif pooch.file_hash(folder / name) != checksum:
-            raise CorefError(f"{folder / name} is not the published file (its checksum differs); delete it to fetch it again")
+            raise CorefError(
+                f"{folder / name} is not the published file (its checksum differs); delete it to fetch it again"
+            )
     pooch.get_logger().setLevel("WARNING")
     for name in tqdm(missing, f"Downloading {corpus}", unit="file", disable=not missing, file=sys.stderr):
         url = f"{BASE_URL}/{source['repository']}/{source['commit']}/{name}"

@@ -68,7 +68,9 @@ def count(labelling: Labelling, keep_singletons: bool = False, metrics: tuple[st
         elif metric == "bcub":
             found = side.total(overlap**2 / size, entity)
         elif metric == "lea":  # a singleton's link to itself is found only in another singleton
-            found = side.total(np.where(size == 1, sizes == 2, overlap * (overlap - 1) / np.maximum(size - 1, 1)), entity)
+            found = side.total(
+                np.where(size == 1, sizes == 2, overlap * (overlap - 1) / np.maximum(size - 1, 1)), entity
+            )
         else:
             found = side.total(overlap, entity)
         return [found, side.total(side.size)]

@@ -93,4 +93,6 @@ class CandidateIndex:
     @cached_property
     def _speaker_saying_i(self) -> Array:
         mentions = self.mentions
-        return mentions.words.speaker[mentions.start] * ((mentions.kind == Kind.FIRST) & (mentions.words.quotation[mentions.start] == 0))
+        return mentions.words.speaker[mentions.start] * (
+            (mentions.kind == Kind.FIRST) & (mentions.words.quotation[mentions.start] == 0)
+        )

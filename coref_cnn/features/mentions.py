@@ -42,8 +42,12 @@ class Mentions:
     def core_last(self) -> Array:
         """The last content word before any preposition, relative pronoun or comma."""
         breaks, content = self.words.positions["breaks"], self.words.positions["content"]
-        stop = np.minimum(breaks[breaks.searchsorted(self.first_content, side="right").clip(max=len(breaks) - 1)], self.end)
-        return np.maximum(content[np.maximum(self.words.totals["content"][stop] - 1, 0)].clip(max=stop - 1), self.first_content)
+        stop = np.minimum(
+            breaks[breaks.searchsorted(self.first_content, side="right").clip(max=len(breaks) - 1)], self.end
+        )
+        return np.maximum(
+            content[np.maximum(self.words.totals["content"][stop] - 1, 0)].clip(max=stop - 1), self.first_content
+        )
 
     @cached_property
     def head(self) -> Array:
@@ -100,7 +104,9 @@ class Mentions:
 
     def _in_documents(self) -> list[tuple[int, int, int]]:
         offset = self.words.document_starts[self.document]
-        return list(zip(self.document.tolist(), (self.start - offset).tolist(), (self.end - offset).tolist(), strict=True))
+        return list(
+            zip(self.document.tolist(), (self.start - offset).tolist(), (self.end - offset).tolist(), strict=True)
+        )
 
     @cached_property
     def entity_types(self) -> list[tuple[str, ...]]:

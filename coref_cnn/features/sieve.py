@@ -61,7 +61,9 @@ def _name(words: list[str], language: Language) -> Name:
     Romanised names may be in any case, so a word also counts if it has a capital inside it or an accent,
     or follows a title (`raga kalyani`).
     """
-    name = tuple(word for word in words if word.lower() not in language.titles and word.lower() not in language.determiners)
+    name = tuple(
+        word for word in words if word.lower() not in language.titles and word.lower() not in language.determiners
+    )
     titled = any(word.lower() in language.titles for word in words[:-1])
     marked = [not word.islower() or not word.isascii() for word in name]
     if not name or len(name) > _LONGEST_NAME or name[0][0].isdigit():

@@ -35,7 +35,9 @@ class MentionStrings:
     def substring(self, left: Array, right: Array) -> Array:
         found = np.zeros(len(left), dtype=bool)
         for outer, inner in ((left, right), (right, left)):
-            rows = np.flatnonzero((self._characters[inner] & ~self._characters[outer] == 0) & (self._characters[inner] != 0))
+            rows = np.flatnonzero(
+                (self._characters[inner] & ~self._characters[outer] == 0) & (self._characters[inner] != 0)
+            )
             contains = map(str.__contains__, self._texts[outer[rows]], self._texts[inner[rows]])
             found[rows] |= np.fromiter(contains, bool, len(rows))
         return found

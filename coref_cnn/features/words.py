@@ -38,7 +38,9 @@ class Words:
         self.document_starts = running_total(np.array([len(document.tokens) for document in documents], dtype=np.int64))
         offsets = list(zip(documents, self.document_starts.tolist(), strict=False))
         self.sentence_starts = np.array([0, *(at + end for part, at in offsets for end in part.sentence_ends)])
-        self.passage_starts = np.array([0, *(at + end for part, at in offsets for _, end in part.passages(PASSAGE_TOKENS))])
+        self.passage_starts = np.array(
+            [0, *(at + end for part, at in offsets for _, end in part.passages(PASSAGE_TOKENS))]
+        )
         self.document, self.sentence, self.passage = (
             np.arange(len(starts) - 1, dtype=np.int32).repeat(starts[1:] - starts[:-1])
             for starts in (self.document_starts, self.sentence_starts, self.passage_starts)

@@ -28,7 +28,7 @@ READERS: dict[str, Callable[[Path, Language], Iterable[Document]]] = {
     "idnews": idnews.read,
     "text": _read_plain_text,
 }
-WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
+WRITERS: dict[str, Callable[[Document, int], str]] = {  # a document, and its place in the file
     "conll": conll2012.write,
     "conllu": conllu_writer.write,
     "jsonl": jsonl.write,
@@ -80,9 +80,7 @@ def find_files(pattern: str | Path, accept: Callable[[Path], bool]) -> list[Path
     return list(dict.fromkeys(files))
 
 
-def read_documents(
-    pattern: str | Path, format: str | None = None, language: str = UNKNOWN_LANGUAGE
-) -> list[Document]:
+def read_documents(pattern: str | Path, format: str | None = None, language: str = UNKNOWN_LANGUAGE) -> list[Document]:
     """Read a file, folder or glob. `language` chooses the tokenizer for formats that hold raw text."""
     if format is not None and format not in READERS:
         raise CorefError(f"unknown format {format!r}; choose from {', '.join(READERS)}")
@@ -106,7 +104,7 @@ def write_documents(documents: Sequence[Document], path: Path, format: str | Non
     if format == "brat":
         _write_brat(documents, path)
     elif format in WRITERS:
-        write_text(path, "".join(WRITERS[format](documents)))
+        write_text(path, "".join(WRITERS[format](document, number) for number, document in enumerate(documents, 1)))
     else:
         raise CorefError(f"{path}: cannot write this format; choose from {', '.join(WRITERS)} and brat")
 

@@ -1,7 +1,7 @@
 """CoNLL-2012: OntoNotes, LitBank and the official scorer's files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from coref_cnn.document import Document, Source, Span
@@ -89,17 +89,16 @@ def _read_document(path: Path, lines: list[str], first_line: int, header: int) -
     ).with_clusters(clusters.values())
 
 
-def write(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        source = document.source
-        if source is None or source.format != "conll":
-            source = _plain_lines(document)
-        brackets = write_brackets(document, str)
-        lines = list(source.lines)
-        for token, index in enumerate(source.token_lines):
-            cell = "|".join(_in_scorer_order(document, token, brackets.get(token, ["-"])))
-            lines[index] = _LAST_CELL.sub(cell, lines[index], count=1)
-        yield "\n".join(lines).strip("\n") + "\n"
+def write(document: Document, number: int) -> str:
+    source = document.source
+    if source is None or source.format != "conll":
+        source = _plain_lines(document)
+    brackets = write_brackets(document, str)
+    lines = list(source.lines)
+    for token, index in enumerate(source.token_lines):
+        cell = "|".join(_in_scorer_order(document, token, brackets.get(token, ["-"])))
+        lines[index] = _LAST_CELL.sub(cell, lines[index], count=1)
+    return "\n".join(lines).strip("\n") + "\n"
 
 
 def _in_scorer_order(document: Document, token: int, brackets: list[str]) -> list[str]:

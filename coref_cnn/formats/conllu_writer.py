@@ -1,6 +1,5 @@
 """Writing CorefUD's CoNLL-U."""
 
-from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from coref_cnn.document import Document, Source, Span
@@ -11,22 +10,19 @@ from coref_cnn.formats.conllu import COMMENT, DEFAULT_FIELDS
 _COREFERENCE_FIELDS = ("Entity=", "Bridge=", "SplitAnte=", "Split=")  # the last three name the old entity ids
 
 
-def write(documents: Iterable[Document]) -> Iterator[str]:
-    entities = sentences = 0
-    for document in documents:
-        source = document.source
-        if source is None or source.format != "conllu":
-            source = _plain_lines(document, sentences)
-        yield _with_entities(document, source, entities)
-        entities += len(document.clusters or ())
-        sentences += len(document.sentence_ends)
+def write(document: Document, number: int) -> str:
+    """`number` is the document's place in the file, which keeps its entity and sentence ids unique there."""
+    source = document.source
+    if source is None or source.format != "conllu":
+        source = _plain_lines(document, number)
+    return _with_entities(document, source, number)
 
 
-def _plain_lines(document: Document, sentences_before: int) -> Source:
+def _plain_lines(document: Document, number: int) -> Source:
     lines: list[str] = []
     token_lines = []
-    for number, (start, end) in enumerate(document.sentence_spans, sentences_before + 1):
-        lines.append(f"# sent_id = {number}")
+    for sentence, (start, end) in enumerate(document.sentence_spans, 1):
+        lines.append(f"# sent_id = d{number}.s{sentence}")
         if document.speakers and document.speakers[start]:
             lines.append(f"# speaker = {' '.join(document.speakers[start].split())}")
         lines.append(f"# text = {' '.join(document.tokens[start:end])}")
@@ -42,7 +38,7 @@ def _plain_lines(document: Document, sentences_before: int) -> Source:
     return Source("conllu", lines, token_lines)
 
 
-def _with_entities(document: Document, source: Source, entities_before: int) -> str:
+def _with_entities(document: Document, source: Source, number: int) -> str:
     def fields(span: Span) -> str:
         kinds = "+".join(quote(kind, safe="").replace("-", "%2D") for kind in document.entity_types.get(span, ()))
         if (head := document.head_of(span)) is None:
@@ -51,7 +47,7 @@ def _with_entities(document: Document, source: Source, entities_before: int) -> 
         position = sum(line[:1].isdigit() and "-" not in line.partition("\t")[0] for line in nodes)
         return f"-{kinds}-{position}"
 
-    brackets = write_brackets(document, lambda index: f"e{entities_before + index + 1}", fields)
+    brackets = write_brackets(document, lambda index: f"d{number}.e{index + 1}", fields)
     by_line = {source.token_lines[token]: "".join(parts) for token, parts in brackets.items()}
     lines = [f"# newdoc id = {' '.join(document.key.split())}"]
     if document.clusters is not None:

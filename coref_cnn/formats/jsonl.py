@@ -1,7 +1,8 @@
 """JSON Lines, in the dialects of e2e-coref (`sentences`) and fastcoref (`tokens` or `text`)."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,15 @@ def read(path: Path, language: Language) -> Iterator[Document]:
 
 
 def read_line(line: str, language: Language, path: Path, number: int) -> Document:
-    try:
+    with errors_at(path, number):
         return _from_record(_DECODER.decode(line.lstrip("\ufeff")), language, f"{path.stem}-{number}")
+
+
+@contextmanager
+def errors_at(path: Path, number: int) -> Iterator[None]:
+    """Name the file and line in any error about a record."""
+    try:
+        yield
     except (CorefError, msgspec.ValidationError) as error:
         raise input_error(path, number, str(error)) from None
     except (msgspec.DecodeError, RecursionError) as error:
@@ -51,7 +59,7 @@ def read_line(line: str, language: Language, path: Path, number: int) -> Documen
 
 def from_mapping(record: dict[str, Any], language: Language) -> Document:
     try:
-        return _from_record(msgspec.convert(record, _Record), language, "")
+        return _from_record(msgspec.convert(record, _Record), language, "document")
     except msgspec.ValidationError as error:
         raise CorefError(str(error)) from None
 
@@ -112,7 +120,9 @@ def _per_token(values: list[Any] | None, name: str, document: Document) -> tuple
     if len(flat) != len(document.tokens):
         if len(flat) != len(document.sentence_ends) or document.source or isinstance(values[0], list):
             raise CorefError(f"{len(flat)} {name} for {len(document.tokens)} tokens")
-        flat = [value for value, (start, end) in zip(flat, document.sentence_spans, strict=True) for _ in range(start, end)]
+        flat = [
+            value for value, (start, end) in zip(flat, document.sentence_spans, strict=True) for _ in range(start, end)
+        ]
     column = tuple("" if value in (None, "-", "_") else str(value) for value in flat)
     return column if any(column) else None
 
@@ -141,7 +151,7 @@ def to_record(document: Document) -> dict[str, Any]:
     return record
 
 
-def written_spans(document: Document, spans: list[Span]) -> list[list[int]]:
+def written_spans(document: Document, spans: Sequence[Sequence[int]]) -> list[list[int]]:
     if document.offsets is None:
         return [[start, end - 1] for start, end in spans]
     starts = document.offsets[[start for start, _ in spans], 0].tolist()
@@ -155,5 +165,5 @@ def to_line(record: dict[str, Any]) -> str:
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
 
 
-def write(documents: Iterable[Document]) -> Iterator[str]:
-    return (to_line(to_record(document)) for document in documents)
+def write(document: Document, number: int) -> str:
+    return to_line(to_record(document))

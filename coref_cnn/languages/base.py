@@ -43,6 +43,9 @@ class Language:
     pronouns: Mapping[str, Pronoun] = field(default_factory=dict)
     determiners: frozenset[str] = frozenset()  # skipped at the start of a phrase, and by word overlap
     phrase_breaks: frozenset[str] = frozenset()  # prepositions and the like, which end a phrase's core
+    relatives: frozenset[str] = frozenset()
+    conjunctions: frozenset[str] = frozenset()
+    numerals: frozenset[str] = frozenset()  # and quantifiers: never names, even at the start of a sentence
     titles: frozenset[str] = frozenset()  # not part of a name
     abbreviations: frozenset[str] = frozenset()  # a full stop after one does not end a sentence
     head_final: bool = False  # whether the head noun ends a phrase's core, or starts it

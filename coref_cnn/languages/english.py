@@ -17,16 +17,13 @@ _PHRASE_BREAKS = words("""
 _DETERMINERS = words("the a an this that these those some any each every my your his her its our their")
 
 # After "her" or "his", these show that no possessed noun follows.
-_NOT_POSSESSED = (
-    (_PHRASE_BREAKS | _DETERMINERS) - {"every"}
-    | words("""
+_NOT_POSSESSED = (_PHRASE_BREAKS | _DETERMINERS) - {"every"} | words("""
         and or but nor so yet because if while until since though although whether how why what up down out off away
         again too there here now then today yesterday tomorrow tonight once twice anyway either instead alone around
         along across toward towards behind near inside outside upon onto aside enough anymore ever never always
         is was are were be been has had have will would can could should may might must do does did not
         i you he she it we they me him us them something anything nothing everything someone anyone
     """)
-)
 _ADJECTIVES_IN_LY = words("""
     family early only lovely daily weekly monthly yearly elderly friendly lonely ugly silly holy curly belly ally reply
     supply assembly butterfly lily jelly rally monopoly lively deadly costly likely
@@ -88,7 +85,9 @@ def replace_pronoun(site: Site, name: str) -> Replacement | None:
         perfect = len(following) > 1 and following[1] in _PARTICIPLES - {"never"}
         verb = {"'re": "are", "'ve": "have", "'ll": "will", "'s": "has" if perfect else "is"}.get(following[0])
         if following[0] == "'d":
-            verb = "had" if perfect or following[1:2] == ["better"] or "".join(following[1:2]).endswith("ed") else "would"
+            verb = (
+                "had" if perfect or following[1:2] == ["better"] or "".join(following[1:2]).endswith("ed") else "would"
+            )
         return Replacement(f"{name} {verb}", tokens_after=1)
     return Replacement(name)
 
@@ -115,6 +114,9 @@ ENGLISH = Language(
     },
     determiners=_DETERMINERS,
     phrase_breaks=_PHRASE_BREAKS | {"'s", "’s"},
+    relatives=words("who whom whose which that where"),
+    conjunctions=words("and or &"),
+    numerals=words("one two three four five six seven eight nine ten many several most all both few other another"),
     titles=words("mr mrs ms miss dr prof professor sir madam lord lady president sri shri smt raga ragam raaga"),
     abbreviations=words("""
         mr mrs ms dr prof st jr sr gen col lt sgt capt gov sen rep rev hon mt ft vs etc inc corp ltd co fig vol pp al

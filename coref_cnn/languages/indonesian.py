@@ -22,7 +22,9 @@ _ROOTS = (
     "aku|baku|beku|buku|ceku|daku|duku|kaku|kuku|laku|liku|paku|saku|siku|suku|maku|"
     "ilmu|jamu|jemu|kamu|ramu|semu|tamu|temu|nemu|tanya|nanya|punya"
 )
-_ROOT_WORD = re.compile(rf"(?:\w+-)?(?:ber|be|di|em|ke|me|mem|meng|men|pe|pem|peng|pen|peri|berperi|se|ter)?(?:{_ROOTS})")
+_ROOT_WORD = re.compile(
+    rf"(?:\w+-)?(?:ber|be|di|em|ke|me|mem|meng|men|pe|pem|peng|pen|peri|berperi|se|ter)?(?:{_ROOTS})"
+)
 # A capitalised word in -ku or -mu is usually a name, unless its stem is an everyday word.
 _EVERYDAY_STEM = re.compile(
     r"adik|anak|ayah|bagi|baju|bapak|buku|cinta|dari|dengan|diri|guru|hati|hidup|ibu|istri|kakak|kakek|kamar|kata|"
@@ -85,6 +87,9 @@ INDONESIAN = Language(
     },
     determiners=words("seorang sebuah seekor suatu sang si para kedua semua seluruh beberapa ini itu tersebut"),
     phrase_breaks=words("yang di ke dari pada untuk dengan dalam oleh sebagai atas tentang bagi kepada terhadap"),
+    relatives=words("yang"),
+    conjunctions=words("dan atau serta &"),
+    numerals=words("satu dua tiga empat lima enam tujuh delapan sembilan sepuluh banyak sejumlah ketiga"),
     titles=words("bapak pak ibu bu dr drs dra ir prof h hj kh tuan nyonya ny tn sdr mas mbak bung pt tbk cv"),
     abbreviations=words("""
         dr drs dra drg ir prof hj kh ny tn sdr sdri bpk yth alm almh jl jln no kec kab kel prov rp pt cv st mr mrs

@@ -52,7 +52,7 @@ def _is_abbreviation(word: str, language: Language) -> bool:
 _split_cached = lru_cache(maxsize=2**16)(_split_chunk)
 
 
-def tokenize(text: str, language: Language, key: str = "") -> Document:
+def tokenize(text: str, language: Language, key: str = "document") -> Document:
     if len(text) > MAX_CHARACTERS:
         raise CorefError(f"the text has {len(text):,} characters; the limit for one document is {MAX_CHARACTERS:,}")
     chunks = text.replace("\ufeff", " ").split()

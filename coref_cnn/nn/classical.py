@@ -46,7 +46,10 @@ class ClassicalLinker(nn.Module):
         own, direction = take(vectors, involved).tensor_split([3 + len(self.entity_types)], dim=1)
         ours, theirs = (own.cpu().numpy()[places] for places in pairs.flat_places)
         if self.estimator == "random":
-            seeds = np.stack([mentions.start[anaphor], mentions.end[anaphor], mentions.start[antecedent], mentions.end[antecedent]], axis=1)
+            seeds = np.stack(
+                [mentions.start[anaphor], mentions.end[anaphor], mentions.start[antecedent], mentions.end[antecedent]],
+                axis=1,
+            )
             return seeds - mentions.words.document_starts[mentions.document[anaphor], None]
         if self.estimator == "tree":  # Suherik and Purwarianti used no distances
             return np.concatenate([paper_features(mentions, anaphor, antecedent)[:, :6], ours, theirs], axis=1)
@@ -87,7 +90,8 @@ def svm_margin(fitted: Fitted, features: Array) -> Array:
     gamma = float(fitted["gamma"][0])
     offset = -gamma * support.square().sum(dim=1)
     margins = [
-        torch.addmm(offset, block, support.T, alpha=2 * gamma).sub_(gamma * block.square().sum(1, True)).exp_() @ weights
+        torch.addmm(offset, block, support.T, alpha=2 * gamma).sub_(gamma * block.square().sum(1, True)).exp_()
+        @ weights
         for block in torch.from_numpy(features).split(256)
     ]
     return torch.cat(margins).numpy() + fitted["intercept"][0]

@@ -43,7 +43,10 @@ class SpanDetector(nn.Module):
         firsts, lasts = np.flatnonzero(likely[:, 0]), np.flatnonzero(likely[:, 1])
         at = firsts + encoded.start
         stop = np.minimum(words.sentence_starts[words.sentence[at] + 1], words.passage_starts[words.passage[at] + 1])
-        low, high = lasts.searchsorted(firsts), lasts.searchsorted(np.minimum(stop, at + self.max_width) - encoded.start)
+        low, high = (
+            lasts.searchsorted(firsts),
+            lasts.searchsorted(np.minimum(stop, at + self.max_width) - encoded.start),
+        )
         first, last = ranges(low, high - low)
         last = (low + high - 1)[first] - last  # longest first
         start, end = firsts[first], lasts[last] + 1

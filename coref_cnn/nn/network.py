@@ -6,9 +6,9 @@ import msgspec
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_cnn.nn.classical import ClassicalEmbedder, ClassicalLinker
 from coref_cnn.errors import CorefError
 from coref_cnn.features.candidates import Pairs
+from coref_cnn.nn.classical import ClassicalEmbedder, ClassicalLinker
 from coref_cnn.nn.detector import SpanDetector
 from coref_cnn.nn.dilated import DilatedEncoder
 from coref_cnn.nn.layers import FrozenVectors, PairScores, take

@@ -72,7 +72,9 @@ class SpanLinker(nn.Module):
         queries = torch.cat([self.query(ours) * _COARSE**-0.5, ours[:, -_LEXICAL:] * 3], dim=1)
         keys = torch.cat([self.key(vectors), vectors[:, -_LEXICAL:]], dim=1)
         logits = (queries @ keys.T).gather(1, tensor(antecedents, vectors)) - 4
-        logits = logits + 4 * take(self.prior, coarse_category(pairs.mentions, pairs.anaphors[:, None], pairs.antecedents))
+        logits = logits + 4 * take(
+            self.prior, coarse_category(pairs.mentions, pairs.anaphors[:, None], pairs.antecedents)
+        )
         return PairScores(pairs, logits.masked_fill(tensor(~pairs.valid, logits), IMPOSSIBLE))
 
     def refine(self, vectors: Tensor, coarse: PairScores) -> PairScores:
@@ -87,7 +89,9 @@ class SpanLinker(nn.Module):
         our_part, our_factor = self.anaphor(ours)[:, None].chunk(2, dim=2)  # [anaphors, 1, hidden]
         their_part, their_factor = (take(half, antecedents) for half in self.antecedent(vectors).chunk(2, dim=1))
         cosine = (ours[:, -_LEXICAL:] @ vectors[:, -_LEXICAL:].T).gather(1, tensor(antecedents, vectors))
-        categories = fine_categories(pairs.mentions, pairs.anaphors.repeat(logits.shape[1]), pairs.antecedents.clip(0).ravel())
+        categories = fine_categories(
+            pairs.mentions, pairs.anaphors.repeat(logits.shape[1]), pairs.antecedents.clip(0).ravel()
+        )
         hidden = self.product(our_factor * their_factor) + our_part
         hidden += their_part
         hidden += self.categories(categories).view(hidden.shape)

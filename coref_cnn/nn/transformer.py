@@ -31,7 +31,9 @@ class TransformerWords(nn.Module):
 
         if saved is None:
             try:
-                self.model = AutoModel.from_pretrained(settings.transformer, use_safetensors=True, trust_remote_code=False)
+                self.model = AutoModel.from_pretrained(
+                    settings.transformer, use_safetensors=True, trust_remote_code=False
+                )
                 tokenizer = AutoTokenizer.from_pretrained(settings.transformer, trust_remote_code=False)
             except (OSError, ValueError) as error:
                 raise CorefError(f"cannot load the transformer {settings.transformer!r}: {error}") from None

@@ -32,7 +32,10 @@ class Dashboard:
         """TensorBoard takes its columns from one run, so every run logs the same keys, whatever its model."""
         columns = dict.fromkeys(_MODEL_KEYS) | dict(settings)
         values = {name: value if isinstance(value, int | float) else str(value) for name, value in columns.items()}
-        scores = {f"{split}/conll": metrics.get(split, {}).get("conll", {}).get("f1", float("nan")) for split in ("dev", "test")}
+        scores = {
+            f"{split}/conll": metrics.get(split, {}).get("conll", {}).get("f1", float("nan"))
+            for split in ("dev", "test")
+        }
         self.writer.add_hparams(values, scores, run_name=".")
 
     def close(self) -> None:

@@ -13,13 +13,14 @@ from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
 from coref_cnn.arrays import Array
-from coref_cnn.checkpoint import MANIFEST, find_model, load_model
+from coref_cnn.checkpoint import load_model
 from coref_cnn.clustering.choice import choose_links, highest
 from coref_cnn.decoding import Scored
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
 from coref_cnn.files import atomic
 from coref_cnn.model import Model
+from coref_cnn.model_folder import MANIFEST, find_model
 from coref_cnn.pipeline import score_documents
 from coref_cnn.training.examples import Example, Labels, pieces
 
@@ -29,7 +30,12 @@ _COLUMNS = [field.name for field in fields(Labels)]
 
 
 def teach(
-    teacher: str, gold: list[list[Example]], unlabelled: Sequence[Document], language: str, cache: Path, device: torch.device
+    teacher: str,
+    gold: list[list[Example]],
+    unlabelled: Sequence[Document],
+    language: str,
+    cache: Path,
+    device: torch.device,
 ) -> tuple[list[list[Example]], list[list[Example]]]:
     """The gold examples with the teacher's states added, and examples that it labels from the unlabelled text."""
     texts = [piece for document in unlabelled for piece in pieces(document, sys.maxsize)]
@@ -41,21 +47,30 @@ def teach(
     if not file.exists():
         model = load_model(teacher).to(device)
         if model.detector is not model.linker or model.language != language:
-            raise CorefError(f"{teacher}: a teacher must be a {language!r} document model trained with mentions=predicted")
+            raise CorefError(
+                f"{teacher}: a teacher must be a {language!r} document model trained with mentions=predicted"
+            )
         with atomic(file) as draft:
             save_file(_label(model, documents), draft)
     arrays = load_file(file)
     columns = [np.split(arrays[name], arrays["sizes"].cumsum()[:-1]) for name in _COLUMNS]
     states = np.split(arrays["states"], np.cumsum([len(document.tokens) for document in documents])[:-1])
-    lessons = (Example(document, Labels(*labels), state) for document, state, *labels in zip(documents, states, *columns, strict=True))
-    gold = [[replace(example, teacher_states=next(lessons).teacher_states) for example in versions] for versions in gold]
+    lessons = (
+        Example(document, Labels(*labels), state)
+        for document, state, *labels in zip(documents, states, *columns, strict=True)
+    )
+    gold = [
+        [replace(example, teacher_states=next(lessons).teacher_states) for example in versions] for versions in gold
+    ]
     return gold, [[lesson] for lesson in lessons]
 
 
 def _label(model: Model, documents: Sequence[Document]) -> dict[str, Array]:
     assert model.linker is not None
     states: list[Array] = []
-    model.linker.encoder.register_forward_hook(lambda _, __, encoded: states.append(encoded.states.half().cpu().numpy()))
+    model.linker.encoder.register_forward_hook(
+        lambda _, __, encoded: states.append(encoded.states.half().cpu().numpy())
+    )
     scored = score_documents(model, tqdm(documents, "teacher", file=sys.stderr, disable=None), given_mentions=False)
     labels = [_soft_labels(model, result) for result in scored]
     logger.info("the teacher found %d spans in %d texts", sum(len(part.start) for part in labels), len(documents))

@@ -52,7 +52,9 @@ def fit_estimator(objective: Objective, examples: Sequence[Sequence[Example]], s
             if sum(map(len, pool)) > 2 * quotas[side]:
                 pool[:] = [_lowest_ranked(pool, quotas[side])]
     if min(seen.values()) < 2:
-        raise CorefError(f"too little training data for this classifier: {seen[True]} coreferent pairs, {seen[False]} others")
+        raise CorefError(
+            f"too little training data for this classifier: {seen[True]} coreferent pairs, {seen[False]} others"
+        )
     positives = _lowest_ranked(pools[True], quotas[True])[:, 1:]
     negatives = _lowest_ranked(pools[False], settings.max_pairs - len(positives))[:, 1:]
     truth = np.arange(len(positives) + len(negatives)) < len(positives)
@@ -66,7 +68,9 @@ def _lowest_ranked(pool: list[Array], size: int) -> Array:
 
 
 def fit_mlp(settings: ClassicalModel, features: Array, truth: Array, weights: Array, seed: int) -> Fitted:
-    classifier = MLPClassifier(settings.hidden, alpha=0.01, batch_size=min(256, len(truth)), learning_rate_init=0.003, random_state=seed)
+    classifier = MLPClassifier(
+        settings.hidden, alpha=0.01, batch_size=min(256, len(truth)), learning_rate_init=0.003, random_state=seed
+    )
     classifier.set_params(max_iter=int(np.clip(1_000_000 // len(truth), 10, 200)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         classifier.fit(features, truth)

@@ -35,7 +35,9 @@ class Labels:
     @staticmethod
     def concatenate(parts: Sequence["Labels"], offsets: Array) -> "Labels":
         """Entity numbers may repeat between documents, since candidates never cross them."""
-        moved = [replace(part, start=part.start + at, end=part.end + at) for part, at in zip(parts, offsets, strict=False)]
+        moved = [
+            replace(part, start=part.start + at, end=part.end + at) for part, at in zip(parts, offsets, strict=False)
+        ]
         return Labels(*(np.concatenate([getattr(part, field.name) for part in moved]) for field in fields(Labels)))
 
     def at(self, start: Array, end: Array) -> "Labels":
@@ -49,7 +51,12 @@ class Labels:
             return np.append(values, missing)[row]
 
         return Labels(
-            start, end, column(self.is_mention, 0), column(self.entity, -1), column(self.is_anaphor, 0), column(self.target, -2)
+            start,
+            end,
+            column(self.is_mention, 0),
+            column(self.entity, -1),
+            column(self.is_anaphor, 0),
+            column(self.target, -2),
         )
 
 

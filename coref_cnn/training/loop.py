@@ -51,7 +51,10 @@ class Trainer:
         own = [weights for name, weights in named.items() if ".transformer.model." not in name]
         self.rates = [self.settings.learning_rate, self.settings.transformer_learning_rate]
         self.optimizer = torch.optim.AdamW(
-            [{"params": own}, {"params": pretrained}], betas=(0.9, 0.99), weight_decay=self.settings.weight_decay, fused=True
+            [{"params": own}, {"params": pretrained}],
+            betas=(0.9, 0.99),
+            weight_decay=self.settings.weight_decay,
+            fused=True,
         )
         self.average = [weights.detach().clone() for weights in self.weights] if self.settings.average else self.weights
         self.steps = 0
@@ -100,7 +103,12 @@ class Trainer:
             swap()
 
     def state(self) -> dict[str, Any]:
-        return {"weights": self.weights, "average": self.average, "optimizer": self.optimizer.state_dict(), "steps": self.steps}
+        return {
+            "weights": self.weights,
+            "average": self.average,
+            "optimizer": self.optimizer.state_dict(),
+            "steps": self.steps,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         assign(self.average, state["average"])
@@ -147,7 +155,11 @@ def fit(
         with trainer.averaged():
             score = validate() if validate else 0.0
             if score >= state["best_score"]:
-                state |= {"best_epoch": epoch, "best_score": score, "best": [w.detach().clone() for w in trainer.weights]}
+                state |= {
+                    "best_epoch": epoch,
+                    "best_score": score,
+                    "best": [w.detach().clone() for w in trainer.weights],
+                }
         if validate:
             report(f"{stage}/dev_score", score, epoch)
         logger.info("%s: loss %.2f%s", title, sum(losses.values()), f", development score {score:.2f}" * bool(validate))

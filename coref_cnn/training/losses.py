@@ -87,7 +87,9 @@ class Objective:
             losses |= {"coarse_links": _COARSE_WEIGHT * loss(scores, labels) for scores in coarse}
         return losses
 
-    def _detect(self, encoded: Encoded, words: Words, labels: Labels, losses: dict[str, Tensor]) -> tuple[Labels, Tensor]:
+    def _detect(
+        self, encoded: Encoded, words: Words, labels: Labels, losses: dict[str, Tensor]
+    ) -> tuple[Labels, Tensor]:
         """Add the detector's losses. The linker then learns on the detected spans, plus the true ones missed."""
         edges = np.zeros((len(words), 2))
         np.add.at(edges[:, 0], labels.start, labels.is_mention)
@@ -96,5 +98,7 @@ class Objective:
         found = labels.at(spans.start, spans.end)
         losses["boundaries"] = binary_loss(boundaries, edges.clip(max=1))
         losses["mentions"] = binary_loss(spans.logits, found.is_mention)
-        rows = np.union1d(select_mentions(spans, words, self.candidates.mention_threshold), np.flatnonzero(found.is_mention > 0.5))
+        rows = np.union1d(
+            select_mentions(spans, words, self.candidates.mention_threshold), np.flatnonzero(found.is_mention > 0.5)
+        )
         return labels.at(spans.start[rows], spans.end[rows]), take(spans.logits, rows)

@@ -13,7 +13,7 @@ import msgspec
 
 from coref_cnn.corpora import Corpus
 from coref_cnn.errors import CorefError
-from coref_cnn.files import read_text, write_text
+from coref_cnn.files import read_json, write_json
 from coref_cnn.settings import Job, TrainJob
 
 MODEL, METRICS, SETTINGS, PROGRESS, EVENTS = "model", "metrics.json", "settings.json", "progress", "tensorboard"
@@ -31,17 +31,6 @@ def flat_settings(job: Job) -> dict[str, Any]:
 
     settings = flatten(json.loads(msgspec.json.encode(job)), "")
     return {name: value for name, value in settings.items() if name not in _INCIDENTAL}
-
-
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1) + "\n")
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(read_text(path), type=dict)
-    except msgspec.DecodeError as error:
-        raise CorefError(f"{path}: {error}") from None
 
 
 def unused_folder(stem: str, marker: str) -> Path:

@@ -7,17 +7,20 @@ import msgspec
 
 from coref_cnn.corpora import Corpus
 from coref_cnn.evaluation.scoring import format_scores, score
+from coref_cnn.files import write_text
 from coref_cnn.formats import write_documents
 from coref_cnn.settings import Decoding
 from coref_cnn.training.tuning import ScoredSplit
 
 
-def measure(corpus: Corpus, splits: dict[str, ScoredSplit], decoding: Decoding, folder: Path | None = None) -> dict[str, Any]:
+def measure(
+    corpus: Corpus, splits: dict[str, ScoredSplit], decoding: Decoding, folder: Path | None = None
+) -> dict[str, Any]:
     """Score each split. The last is the headline: its scores are also at the top, and its documents go to `folder`."""
     metrics: dict[str, Any] = {"decoding": msgspec.to_builtins(decoding)}
     for name, split in splits.items():
-        responses = split.responses(decoding)
-        metrics[name] = score(split.keys, responses) | {"title": corpus.title(name)}
+        results = split.results(decoding)
+        metrics[name] = score(split.keys, [result.document for result in results]) | {"title": corpus.title(name)}
         if split.scored[0].coreferent is not None:
             cut = splits["dev"].best_singleton_cut()[1] if "dev" in splits else 0.5
             metrics[name]["singleton_classifier"] = split.singleton_report(cut)
@@ -25,7 +28,7 @@ def measure(corpus: Corpus, splits: dict[str, ScoredSplit], decoding: Decoding, 
         metrics["dev"]["sieve_rules"] = splits["dev"].rule_precision()
     if folder:
         write_documents(split.keys, folder / "key.jsonl")
-        write_documents(responses, folder / "predictions.jsonl")
+        write_text(folder / "predictions.jsonl", "".join(result.to_json() + "\n" for result in results))
     return {"split": name, "conll": metrics[name]["conll"], **metrics}
 
 

@@ -10,12 +10,13 @@ from msgspec import structs
 
 from coref_cnn.checkpoint import load_model
 from coref_cnn.corpora import load_corpus
+from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
 from coref_cnn.features.sieve import RULES
+from coref_cnn.files import write_json
 from coref_cnn.languages import get_language
 from coref_cnn.languages.alignment import as_typed
 from coref_cnn.languages.tokenizer import tokenize
-from coref_cnn.pipeline import score_documents
 from coref_cnn.settings import Clustering, Decoding, EvaluateJob
 from coref_cnn.training import outputs
 from coref_cnn.training.report import measure
@@ -26,34 +27,48 @@ logger = logging.getLogger(__name__)
 
 
 def evaluate(job: EvaluateJob) -> dict[str, Any]:
-    model = load_model(job.checkpoint).to(prepare_device(job))
-    if job.data.language and job.data.language.lower() != model.language:
-        raise CorefError(f"{job.checkpoint} is a model of the language {model.language!r}, not {job.data.language!r}")
-    folder = Path(job.output_dir or outputs.unused_folder(f"{job.data.name}-evaluation", outputs.METRICS)).expanduser()
-    if (folder / outputs.MODEL).exists() or ((folder / outputs.METRICS).exists() and not job.overwrite):
-        raise CorefError(f"{folder} already holds results; choose another output_dir (overwrite=true replaces an evaluation)")
-    corpus = load_corpus(job.data, model.language, training=False)
-    if job.split not in corpus.splits:
-        raise CorefError(f"there is no {job.split} split to score; give data.{job.split}")
-    given = (job.mentions or model.mentions) == "gold"
-    if job.as_typed and given:
-        raise CorefError("as_typed=true needs predicted mentions")
+    return Evaluator(job).run(job)
 
-    def scored(split: str) -> ScoredSplit:
-        if not job.as_typed:
-            return score_split(model, corpus, split, given)
-        keys, language = corpus.splits[split], get_language(model.language)
-        typed = [tokenize(as_typed(key) if key.text is None else key.text, language, key.key) for key in keys]
-        return ScoredSplit(keys, list(score_documents(model, typed, False, RULES, variance=True)))
 
-    splits = {split: scored(split) for split in dict.fromkeys(["dev", job.split]) if split in corpus.splits}
-    if job.as_typed:
-        corpus = replace(corpus, name=f"{corpus.name}, as typed,")
-    decoding = _decoding(job, model.decoding, splits.get("dev"), changed=given != (model.mentions == "gold"))
-    metrics = measure(corpus, splits, decoding, folder)
-    outputs.write_json(folder / outputs.SETTINGS, outputs.flat_settings(job))
-    outputs.write_json(folder / outputs.METRICS, metrics)
-    return metrics
+class Evaluator:
+    """Runs the networks once. `run` then takes any job that differs only in its decoding and folder."""
+
+    def __init__(self, job: EvaluateJob) -> None:
+        self.model = load_model(job.checkpoint).to(prepare_device(job))
+        language = self.model.language
+        if job.data.language and job.data.language.lower() != language:
+            raise CorefError(f"{job.checkpoint} is a model of the language {language!r}, not {job.data.language!r}")
+        self.corpus = load_corpus(job.data, language, training=False)
+        if job.split not in self.corpus.splits:
+            raise CorefError(f"there is no {job.split} split to score; give data.{job.split}")
+        self.given = (job.mentions or self.model.mentions) == "gold"
+        if job.as_typed:
+            if self.given:
+                raise CorefError("as_typed=true needs predicted mentions")
+            self.corpus = replace(self.corpus, name=f"{self.corpus.name}, as typed,")
+        self.splits = {}
+        for split in dict.fromkeys(["dev", job.split]):
+            if keys := self.corpus.splits.get(split):
+                inputs = [self._typed(key) for key in keys] if job.as_typed else keys
+                self.splits[split] = score_split(self.model, keys, self.given, inputs)
+
+    def _typed(self, key: Document) -> Document:
+        return tokenize(as_typed(key) if key.text is None else key.text, get_language(self.model.language), key.key)
+
+    def run(self, job: EvaluateJob) -> dict[str, Any]:
+        folder = Path(
+            job.output_dir or outputs.unused_folder(f"{job.data.name}-evaluation", outputs.METRICS)
+        ).expanduser()
+        if (folder / outputs.MODEL).exists() or ((folder / outputs.METRICS).exists() and not job.overwrite):
+            raise CorefError(
+                f"{folder} already holds results; choose another output_dir (overwrite=true replaces an evaluation)"
+            )
+        other_mentions = self.given != (self.model.mentions == "gold")
+        decoding = _decoding(job, self.model.decoding, self.splits.get("dev"), other_mentions)
+        metrics = measure(self.corpus, self.splits, decoding, folder)
+        write_json(folder / outputs.SETTINGS, outputs.flat_settings(job))
+        write_json(folder / outputs.METRICS, metrics)
+        return metrics
 
 
 def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, changed: bool) -> Decoding:

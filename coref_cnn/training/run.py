@@ -8,8 +8,10 @@ import torch
 
 from coref_cnn.checkpoint import load_model, save_model
 from coref_cnn.corpora import Corpus, has_chain, load_corpus
+from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
 from coref_cnn.features.sieve import RULES
+from coref_cnn.files import read_json, write_json
 from coref_cnn.formats import count_dropped
 from coref_cnn.model import Model, choose_device
 from coref_cnn.pipeline import score_documents
@@ -29,10 +31,11 @@ def prepare_device(job: Job) -> torch.device:
     return choose_device(job.device)
 
 
-def score_split(model: Model, corpus: Corpus, split: str, given_mentions: bool) -> ScoredSplit:
+def score_split(
+    model: Model, keys: list[Document], given_mentions: bool, inputs: list[Document] | None = None
+) -> ScoredSplit:
     """With every sieve rule and the members' variance, so that any decoding can be tried on it."""
-    documents = corpus.splits[split]
-    return ScoredSplit(documents, list(score_documents(model, documents, given_mentions, RULES, variance=True)))
+    return ScoredSplit(keys, list(score_documents(model, inputs or keys, given_mentions, RULES, variance=True)))
 
 
 def train(job: TrainJob) -> dict[str, Any]:
@@ -43,26 +46,31 @@ def train(job: TrainJob) -> dict[str, Any]:
     folder = outputs.choose_folder(job, identity)
     if (folder / outputs.METRICS).exists() and not job.overwrite:
         logger.info("%s is already finished", folder)
-        return outputs.read_json(folder / outputs.METRICS)
+        return read_json(folder / outputs.METRICS)
     given = job.mentions == "gold"
     if (folder / outputs.MODEL).exists() and not job.overwrite:  # the run stopped while testing
         model = load_model(folder / outputs.MODEL).to(device)
-        dev = score_split(model, corpus, "dev", given)
+        dev = score_split(model, corpus.splits["dev"], given)
     else:
-        with outputs.progress_folder(folder, identity) as progress, closing(Dashboard(folder / outputs.EVENTS)) as board:
+        with (
+            outputs.progress_folder(folder, identity) as progress,
+            closing(Dashboard(folder / outputs.EVENTS)) as board,
+        ):
             model = Stages(job, corpus, device, progress, board.scalar).train()
-            dev = score_split(model, corpus, "dev", given)
+            dev = score_split(model, corpus.splits["dev"], given)
             model.decoding = _tune(job, dev)
             (folder / outputs.METRICS).unlink(missing_ok=True)
             save_model(model, folder / outputs.MODEL)
-            outputs.write_json(folder / outputs.SETTINGS, identity)
+            write_json(folder / outputs.SETTINGS, identity)
     logger.info("the model is in %s", folder / outputs.MODEL)
-    splits = {"dev": dev} | ({"test": score_split(model, corpus, "test", given)} if "test" in corpus.splits else {})
+    splits = {"dev": dev} | (
+        {"test": score_split(model, corpus.splits["test"], given)} if "test" in corpus.splits else {}
+    )
     metrics = measure(corpus, splits, model.decoding, folder)
     with closing(Dashboard(folder / outputs.EVENTS)) as board:
         board.curves(dev)
         board.hyperparameters(identity, metrics)
-    outputs.write_json(folder / outputs.METRICS, metrics)
+    write_json(folder / outputs.METRICS, metrics)
     return metrics
 
 
@@ -81,6 +89,9 @@ def _load_training_corpus(job: TrainJob) -> Corpus:
 def _tune(job: TrainJob, dev: ScoredSplit) -> Decoding:
     rules = {"auto": RULES, "off": ()}[job.sieve] if isinstance(job.sieve, str) else job.sieve
     decoding = Decoding(
-        clustering=job.clustering, singletons=job.singletons, singleton_threshold=job.singleton_threshold or 0.0, sieve=rules
+        clustering=job.clustering,
+        singletons=job.singletons,
+        singleton_threshold=job.singleton_threshold or 0.0,
+        sieve=rules,
     )
     return dev.tune(decoding, job.singleton_threshold is None, job.sieve == "auto")

@@ -80,12 +80,18 @@ class Stages:
     def _train_detector(self) -> None:
         network = self.model.detector = self._new("detector", self.job.detector, ("detect",))
         training = self.job.detector_training
-        self._fit("detector", network, training, self._examples(training), lambda: self._on_dev(self.model).mention_f1())
+        self._fit(
+            "detector", network, training, self._examples(training), lambda: self._on_dev(self.model).mention_f1()
+        )
 
     def _train_singletons(self, examples: Examples) -> None:
         network = self.model.singletons = self._new("singletons", self.job.singleton_model, ("singletons",))
         self._fit(
-            "singletons", network, self.job.singleton_training, examples, lambda: self._on_dev(self.model).best_singleton_cut()[0]
+            "singletons",
+            network,
+            self.job.singleton_training,
+            examples,
+            lambda: self._on_dev(self.model).best_singleton_cut()[0],
         )
 
     def _train_linker(self, tasks: tuple[Task, ...], examples: Examples) -> None:
@@ -103,7 +109,9 @@ class Stages:
             gold, silver = teach(teacher, examples, self.unlabelled, model.language, cache, self.device)
             examples = gold * job.distillation.gold_repeats + silver
         alone = replace(model, singletons=None)
-        self._fit("linker", network, job.training, examples, lambda: self._on_dev(alone).best_threshold(_PLAIN_DECODING)[0])
+        self._fit(
+            "linker", network, job.training, examples, lambda: self._on_dev(alone).best_threshold(_PLAIN_DECODING)[0]
+        )
         model.singletons = model.singletons or (network if "singletons" in tasks else None)
 
     def _train_members(self, examples: Examples) -> None:
@@ -117,7 +125,9 @@ class Stages:
 
         dealt = sorted(random.Random(self.job.seed).sample(examples, len(examples)), key=links, reverse=True)
         if (linked := sum(links(versions) > 0 for versions in dealt)) < count:
-            raise CorefError(f"supp_bf_2 needs a document with a chain for each of its {count} classifiers, and there are {linked}; lower clustering.members")
+            raise CorefError(
+                f"supp_bf_2 needs a document with a chain for each of its {count} classifiers, and there are {linked}; lower clustering.members"
+            )
         for index in range(count):
             member = self._new(f"member-{index}", blueprint.architecture, blueprint.tasks)
             self._fit(f"member-{index}", member, self.job.training, dealt[index::count], None)

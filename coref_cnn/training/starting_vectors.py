@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coref_cnn.checkpoint import SHIPPED, load_model
+from coref_cnn.checkpoint import load_model
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
 from coref_cnn.features.forms import plain
+from coref_cnn.model_folder import SHIPPED
 from coref_cnn.settings import AnyModel, DocumentModel, Vectors
 from coref_cnn.vectors.table import VectorTable
 
@@ -19,7 +20,9 @@ def choose_source(settings: Vectors, architecture: AnyModel, language: str) -> s
     return settings.source
 
 
-def starting_vectors(source: str, settings: Vectors, documents: Sequence[Document], language: str, seed: int) -> VectorTable:
+def starting_vectors(
+    source: str, settings: Vectors, documents: Sequence[Document], language: str, seed: int
+) -> VectorTable:
     if source == "shipped":
         if not settings.path and language not in SHIPPED:
             raise CorefError(f"no vectors are shipped for the language {language!r}; use vectors=word2vec")

@@ -11,10 +11,11 @@ from sklearn.metrics import precision_recall_fscore_support
 from coref_cnn.arrays import Array
 from coref_cnn.clustering import Links
 from coref_cnn.clustering.choice import choose_links
-from coref_cnn.decoding import SURE_MENTION, Scored, link_table
+from coref_cnn.decoding import SURE_MENTION, Scored, decode, link_table
 from coref_cnn.document import Document
 from coref_cnn.evaluation.matching import comparable_spans, entity_of_span
 from coref_cnn.evaluation.metrics import CONLL_METRICS, Labelling, conll_f1, count
+from coref_cnn.result import Result
 from coref_cnn.settings import Clustering, Decoding
 
 LINK_THRESHOLDS = (0.01, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.99)
@@ -47,11 +48,9 @@ class ScoredSplit:
     def tables(self, decoding: Decoding) -> list[Links]:
         return [link_table(result, decoding, gold) for result, gold in zip(self.scored, self._singletons, strict=True)]
 
-    def responses(self, decoding: Decoding) -> list[Document]:
-        return [
-            result.annotated(result.clusters(choose_links(table, decoding.clustering).entities(), singletons=True))
-            for result, table in zip(self.scored, self.tables(decoding), strict=True)
-        ]
+    def results(self, decoding: Decoding) -> list[Result]:
+        tables = zip(self.scored, self.tables(decoding), strict=True)
+        return [decode(scored, table, decoding.clustering, singletons=True) for scored, table in tables]
 
     def conll(self, table: Links, clustering: Clustering) -> float:
         key = np.concatenate([self.entity, self.missed])
@@ -65,7 +64,9 @@ class ScoredSplit:
             return self.conll(table, clustering), decoding
         scores = [self.conll(table, replace(clustering, threshold=threshold)) for threshold in LINK_THRESHOLDS]
         smooth = np.convolve(np.pad(scores, len(_SMOOTHING) // 2, mode="edge"), _SMOOTHING, mode="valid").round(9)
-        score, _, threshold = max(zip(smooth.tolist(), -abs(np.array(LINK_THRESHOLDS) - 0.5), LINK_THRESHOLDS, strict=True))
+        score, _, threshold = max(
+            zip(smooth.tolist(), -abs(np.array(LINK_THRESHOLDS) - 0.5), LINK_THRESHOLDS, strict=True)
+        )
         return score, replace(decoding, clustering=replace(clustering, threshold=threshold))
 
     def tune(self, decoding: Decoding, choose_singleton_threshold: bool, choose_rules: bool) -> Decoding:
@@ -102,7 +103,9 @@ class ScoredSplit:
         offsets = np.cumsum([0, *(len(result.spans) for result in self.scored)])
         report = {}
         for rule in self.scored[0].sure:
-            pairs = np.concatenate([result.sure[rule] + at for result, at in zip(self.scored, offsets, strict=False)], axis=1)
+            pairs = np.concatenate(
+                [result.sure[rule] + at for result, at in zip(self.scored, offsets, strict=False)], axis=1
+            )
             right = self._agree(*pairs)
             report[rule] = {"links": len(right), "precision": 100 * float(right.sum()) / max(len(right), 1)}
         return report
@@ -131,7 +134,12 @@ class ScoredSplit:
         if not len(truth):
             return {}
         _, _, f1, support = precision_recall_fscore_support(truth, said, labels=[True, False], zero_division=0)
-        report = {"threshold": cut, "non_singleton_f1": 100 * f1[0], "singleton_f1": 100 * f1[1], "weighted_f1": 100 * np.average(f1, weights=support)}
+        report = {
+            "threshold": cut,
+            "non_singleton_f1": 100 * f1[0],
+            "singleton_f1": 100 * f1[1],
+            "weighted_f1": 100 * np.average(f1, weights=support),
+        }
         words = [result.document.tokens[start:end] for result in self.scored for start, end in result.spans.tolist()]
         is_nya = np.array([len(tokens) == 1 and tokens[0].lower().strip('-.,"') == "nya" for tokens in words])
         for name, chosen in (("nya", is_nya), ("name", np.concatenate([result.is_name for result in self.scored]))):

@@ -37,7 +37,9 @@ def read_vectors(path: Path, sentences: Sequence[Sequence[str]], max_words: int)
     words = [word for word in words if word is not None]  # gensim leaves a gap for each repeated word
     matrix = vectors[words]
     if not np.isfinite(matrix).all():
-        raise CorefError(f"{path}: the vector of {words[int(np.isfinite(matrix).all(axis=1).argmin())]!r} is not finite")
+        raise CorefError(
+            f"{path}: the vector of {words[int(np.isfinite(matrix).all(axis=1).argmin())]!r} is not finite"
+        )
     return _with_ngrams(words, matrix)
 
 
@@ -75,7 +77,9 @@ def _load_text(path: Path) -> KeyedVectors:
                     raise ValueError(f"found {len(cells) - 1}")
                 rows.setdefault(" ".join(cells[:-dimension]), np.array(cells[-dimension:], dtype=np.float32))
             except ValueError as error:
-                raise CorefError(f"{path}:{number}: expected a word and {dimension or 'its'} numbers: {error}") from None
+                raise CorefError(
+                    f"{path}:{number}: expected a word and {dimension or 'its'} numbers: {error}"
+                ) from None
             count += 1
     if count < max(announced, 1):
         raise CorefError(f"{path}:1: expected {announced or 'some'} vectors but found {count}: is the file truncated?")

@@ -1,0 +1,4 @@
+from coref_cnn.cli import main
+
+if __name__ == "__main__":
+    main()

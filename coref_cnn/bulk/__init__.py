@@ -1,0 +1,1 @@
+"""Resolving many documents: in order, in parallel, and resumably."""

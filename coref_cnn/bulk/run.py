@@ -1,0 +1,50 @@
+"""A whole `coref-cnn resolve` run."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from tqdm import tqdm
+
+from coref_cnn.bulk.inputs import Batch, Item, in_batches
+from coref_cnn.bulk.journal import JournalledOutput
+from coref_cnn.bulk.work import Request
+from coref_cnn.bulk.workers import Work, Workers, run_batches
+from coref_cnn.files import is_stream
+
+
+def resolve_all(
+    items: Iterable[Item], request: Request, work: Work, workers: Workers | None, target: Path | None, batch_scale: int
+) -> tuple[int, int]:
+    """Returns how many documents there were, and how many of them failed. Each failure is named as it happens."""
+    total = failed = 0
+    with ExitStack() as stack:
+        progress = stack.enter_context(tqdm(unit=" documents", file=sys.stderr, disable=None, delay=2, leave=False))
+
+        def account(batch: Batch, failures: list[str]) -> None:
+            nonlocal total, failed
+            total, failed = total + len(batch), failed + len(failures)
+            progress.update(len(batch))
+            for failure in failures:
+                progress.write(f"error: {failure}", file=sys.stderr)
+
+        batches = in_batches(items, batch_scale)
+        if target is None or is_stream(target):
+            stream = stack.enter_context(target.open("wb")) if target else sys.stdout.buffer
+            for batch, outcome in run_batches(work, batches, workers):
+                stream.write(outcome.output)
+                stream.flush()
+                account(batch, outcome.failures)
+            return total, failed
+        output = JournalledOutput(target, request)
+        stack.callback(output.discard_if_empty)
+        remaining = output.resume(batches, account)
+        if total:
+            progress.write(f"resuming after {total} documents", file=sys.stderr)
+        for batch, outcome in run_batches(work, remaining, workers):
+            output.write(batch, outcome)
+            account(batch, outcome.failures)
+        if failed < total or not total:  # a run with no result at all leaves an earlier output alone
+            output.finish()
+    return total, failed

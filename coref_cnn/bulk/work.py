@@ -1,0 +1,108 @@
+"""The work on one batch. It is the same function in this process, in a local worker and on a Dask cluster."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from coref_cnn.bulk.inputs import Batch, Item
+from coref_cnn.document import Document
+from coref_cnn.errors import CorefError
+from coref_cnn.files import decode
+from coref_cnn.formats import WRITERS, jsonl
+from coref_cnn.languages import Language
+from coref_cnn.languages.tokenizer import tokenize
+from coref_cnn.result import Result
+from coref_cnn.view.terminal import marked_text
+
+if TYPE_CHECKING:
+    from coref_cnn.resolver import Resolver
+
+OUTPUTS = (*WRITERS, "text", "color")
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that decides a document's output."""
+
+    model: str
+    model_checksum: int
+    output: str
+    given_mentions: bool
+    threshold: float | None
+    clusterer: str | None
+    singletons: bool
+    runners_up: int
+    one_text: bool  # then its resolved text is written with nothing added
+
+
+class Outcome(NamedTuple):
+    output: bytes
+    failures: list[str]
+
+
+@lru_cache(maxsize=1)
+def _resolver(model: str, checksum: int, device: str) -> "Resolver":
+    """`checksum` keeps a long-lived worker from using a model that has since been replaced."""
+    from coref_cnn.resolver import Resolver  # a parent that only hands out batches never imports torch
+
+    return Resolver(model, device)
+
+
+def resolve_batch(batch: Batch, request: Request, device: str, threads: int | None) -> Outcome:
+    """A bad document is named in the outcome. A bad model or option is raised, since every document would fail."""
+    import torch
+
+    if threads:
+        torch.set_num_threads(threads)
+    resolver = _resolver(request.model, request.model_checksum, device)
+    readable, failures = [], []
+    for number, item in batch:
+        try:
+            readable.append((number, item, _document(item, resolver.language, request.given_mentions)))
+        except CorefError as error:
+            failures.append(str(error))
+    results = resolver.resolve_many(
+        [document for _, _, document in readable],
+        given_mentions=request.given_mentions,
+        threshold=request.threshold,
+        clusterer=request.clusterer,
+        singletons=request.singletons,
+    )
+    parts = []
+    for (number, item, _), result in zip(readable, results, strict=True):
+        try:
+            parts.append(_render(result, number, request))
+        except CorefError as error:
+            failures.append(f"{item.name}: {error}")
+    return Outcome("".join(parts).encode(errors="replace"), failures)
+
+
+def _document(item: Item, language: Language, given_mentions: bool) -> Document:
+    content = item.content
+    if isinstance(content, CorefError):
+        raise content
+    if isinstance(content, Document):
+        document = content
+    elif item.line:
+        document = jsonl.read_line(decode(content, item.path, item.line), language, Path(item.path), item.line)
+    else:
+        text = decode(content, item.path)
+        try:
+            document = tokenize(text, language, item.path)
+        except CorefError as error:
+            raise CorefError(f"{item.path}: {error}") from None
+    if given_mentions and document.clusters is None:
+        raise CorefError(f"{item.name}: --given-mentions, but this document gives none")
+    return document
+
+
+def _render(result: Result, number: int, request: Request) -> str:
+    if request.output == "jsonl":
+        return result.to_json(request.runners_up) + "\n"
+    if request.output in WRITERS:
+        return WRITERS[request.output](result.document, number)
+    if request.output == "color":
+        return marked_text(result, colour=True).rstrip("\n") + "\n"
+    text = result.resolved_text()
+    return text if request.one_text or text.endswith("\n") else text + "\n"

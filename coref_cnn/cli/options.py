@@ -1,0 +1,47 @@
+"""Options and output handling that several commands share."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from coref_cnn.document import Document
+from coref_cnn.errors import CorefError
+from coref_cnn.files import write_text
+from coref_cnn.formats import READERS, count_dropped, read_documents
+from coref_cnn.languages import UNKNOWN_LANGUAGE
+
+Key = Annotated[str, Argument(help="The gold annotation: a file, a folder or a glob.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file instead of standard output.")]
+From = Annotated[
+    str | None, Option("--from", help=f"The input's format, if its name does not tell: {', '.join(READERS)}.")
+]
+LanguageCode = Annotated[
+    str | None, Option("--language", help="id, en or another code: the tokenizer and the pronouns.")
+]
+KeepSingletons = Annotated[bool, Option("--keep-singletons", help="Also score entities with one mention.")]
+IgnoreWords = Annotated[bool, Option("--ignore-words", help="Do not require the same words on both sides.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def read(pattern: str, format: str | None = None, language: str | None = None) -> list[Document]:
+    """Read documents, and say on standard error what the reader had to drop."""
+    documents = read_documents(pattern, format, language or UNKNOWN_LANGUAGE)
+    for what, count in count_dropped(documents).items():
+        print(f"{pattern}: dropped {count} {what}", file=sys.stderr)
+    return documents
+
+
+def emit(text: str, output: Path | None, inputs: Sequence[str | None] = ()) -> None:
+    if output is None:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        return
+    require_not_input(output, inputs)
+    write_text(output, text)
+
+
+def require_not_input(output: Path, inputs: Sequence[str | None]) -> None:
+    if any(name and Path(name).resolve() == output.resolve() for name in inputs):
+        raise CorefError(f"{output} is both an input and the output")

@@ -1,0 +1,114 @@
+"""The evidence behind a result's clusters: every scored link, and which were chosen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from coref_cnn.arrays import Array
+from coref_cnn.clustering import Links
+from coref_cnn.clustering.choice import support
+from coref_cnn.document import Document, Span, reading_order
+from coref_cnn.errors import CorefError
+from coref_cnn.languages.alignment import covering_tokens
+from coref_cnn.settings import Clustering, Share
+
+_DIGITS = 4
+
+
+class _Candidate(msgspec.Struct):
+    antecedent: Span
+    probability: Share
+    support: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+
+
+class _Link(_Candidate, kw_only=True):
+    anaphor: Span
+    runners_up: list[_Candidate] = []
+
+
+@dataclass(frozen=True)
+class LinkDetails:
+    spans: Array  # [mentions, 2] tokens
+    table: Links
+    chosen: Array  # a mask over the table's rows
+    support_from: Clustering | Array  # the settings to compute support under when it is wanted, or its values
+
+    @cached_property
+    def support(self) -> Array:
+        how = self.support_from
+        if not isinstance(how, Clustering):
+            return how
+        is_candidate = self.table.probability > (how.threshold or 0)
+        values = np.zeros(len(self.table))
+        values[is_candidate] = support(self.table.select(is_candidate), how.conf_thresh)
+        return values
+
+    def rows(self, rows: Array, digits: int = 15) -> Iterator[tuple[int, int, float, float]]:
+        """Anaphor, antecedent, probability and support."""
+        table = self.table
+        columns = (
+            table.anaphor[rows],
+            table.antecedent[rows],
+            table.probability[rows].round(digits),
+            self.support[rows].round(digits),
+        )
+        return zip(*(column.tolist() for column in columns), strict=True)
+
+    def runners_up(self, count: int) -> Array:
+        """The rows of each anaphor's best `count` links that were not chosen."""
+        rows = np.flatnonzero(~self.chosen)[::-1]
+        rows = rows[np.lexsort((-self.table.probability[rows], self.table.anaphor[rows]))]
+        anaphor = self.table.anaphor[rows]
+        return rows[np.arange(len(rows)) - anaphor.searchsorted(anaphor) < count]
+
+    def to_json(self, spans: Sequence[Any], runners_up: int) -> list[dict[str, Any]]:
+        """`spans` says how each mention is written."""
+        links, by_anaphor = [], {}
+        for anaphor, antecedent, probability, backing in self.rows(np.flatnonzero(self.chosen), _DIGITS):
+            links.append(
+                {
+                    "anaphor": spans[anaphor],
+                    "antecedent": spans[antecedent],
+                    "probability": probability,
+                    "support": backing,
+                }
+            )
+            by_anaphor[anaphor] = links[-1]
+        for anaphor, antecedent, probability, backing in self.rows(self.runners_up(runners_up), _DIGITS):
+            if link := by_anaphor.get(anaphor):
+                candidate = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
+                link.setdefault("runners_up", []).append(candidate)
+        return links
+
+    @classmethod
+    def from_json(cls, value: Any, document: Document) -> "LinkDetails":
+        try:
+            links = msgspec.convert(value, list[_Link])
+        except msgspec.ValidationError as error:
+            raise CorefError(f"cannot read 'links': {error}") from None
+        rows = {(link.anaphor, other.antecedent): other for link in links for other in [*link.runners_up, link]}
+        written = list({span for pair in rows for span in pair})
+        if document.offsets is None:
+            tokens = [(start, end + 1) for start, end in written]
+        else:
+            tokens = covering_tokens(document.offsets, written)
+        if not all(0 <= start < end <= len(document.tokens) for start, end in tokens):
+            raise CorefError("a span in 'links' lies outside the document")
+        spans = sorted(set(tokens), key=reading_order)
+        place = {span: index for index, span in enumerate(spans)}
+        index = {span: place[token_span] for span, token_span in zip(written, tokens, strict=True)}
+        ordered = sorted(((index[a], index[b], row) for (a, b), row in rows.items()), key=lambda item: item[:2])
+        table = Links(
+            len(spans), [a for a, _, _ in ordered], [b for _, b, _ in ordered], [row.probability for *_, row in ordered]
+        )
+        chosen = np.array([isinstance(row, _Link) for *_, row in ordered], dtype=bool)
+        return cls(
+            np.array(spans, dtype=np.int64).reshape(-1, 2),
+            table,
+            chosen,
+            np.array([row.support for *_, row in ordered]),
+        )

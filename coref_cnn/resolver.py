@@ -1,0 +1,116 @@
+"""The Python interface: text in, entities out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from coref_cnn.checkpoint import load_model
+from coref_cnn.clustering.choice import paper_settings
+from coref_cnn.decoding import decode, link_table
+from coref_cnn.document import Document, Span, batches
+from coref_cnn.errors import CorefError
+from coref_cnn.formats import jsonl
+from coref_cnn.languages import get_language
+from coref_cnn.languages.tokenizer import tokenize
+from coref_cnn.model import choose_device
+from coref_cnn.pipeline import batch_size, score_documents
+from coref_cnn.result import Result
+from coref_cnn.settings import Decoding
+
+Input = str | Sequence[Sequence[str]] | Mapping[str, Any] | Document
+
+
+class Resolver:
+    def __init__(self, model: str | Path, device: str = "auto") -> None:
+        self.model = load_model(model).to(choose_device(device))
+        self.language = get_language(self.model.language)
+
+    def resolve(
+        self,
+        text: Input,
+        *,
+        speakers: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        mentions: Iterable[Span] | None = None,
+        threshold: float | None = None,
+        clusterer: str | None = None,
+        singletons: bool = False,
+    ) -> Result:
+        """Resolve raw text, or sentences of given tokens.
+
+        speakers: for given tokens, a name for each sentence or for each token.
+        mentions: half-open spans to use instead of detected ones: characters of raw text, or else tokens.
+        threshold, clusterer: instead of those that the model was tuned with.
+        singletons: also return the mentions that are in no chain.
+        """
+        if speakers is not None or mentions is not None:
+            record = self._record(text) | {"speakers": speakers and list(speakers)}
+            if mentions is not None:
+                inclusive = "sentences" in record or "tokens" in record
+                record["mentions"] = [(int(start), int(end) - inclusive) for start, end in mentions]
+            text = record
+        given = mentions is not None
+        results = self.resolve_many(
+            [text], given_mentions=given, threshold=threshold, clusterer=clusterer, singletons=singletons
+        )
+        return next(results)
+
+    def resolve_many(
+        self,
+        texts: Iterable[Input],
+        *,
+        given_mentions: bool = False,
+        threshold: float | None = None,
+        clusterer: str | None = None,
+        singletons: bool = False,
+    ) -> Iterator[Result]:
+        """Results in input order, computed a batch at a time. An item may also be a JSON Lines record.
+
+        given_mentions: use the spans in each record's `mentions` or `clusters`; how they are grouped is ignored.
+        """
+        if isinstance(texts, str):
+            raise CorefError("resolve_many takes several texts; use resolve for one")
+        return self._stream(map(self._document, texts), self.decoding(threshold, clusterer), given_mentions, singletons)
+
+    def decoding(self, threshold: float | None = None, clusterer: str | None = None) -> Decoding:
+        saved = self.model.decoding
+        clustering = saved.clustering
+        if clusterer not in (None, clustering.name):
+            clustering = paper_settings(str(clusterer), clustering.threshold)
+        if threshold is not None:
+            if not 0 <= threshold <= 1:
+                raise CorefError(f"threshold must lie between 0 and 1, not {threshold}")
+            clustering = structs.replace(clustering, threshold=threshold)
+        return structs.replace(saved, clustering=clustering)
+
+    def _stream(
+        self, documents: Iterable[Document], decoding: Decoding, given: bool, singletons: bool
+    ) -> Iterator[Result]:
+        variance = decoding.clustering.name == "supp_bf_2"
+        for batch in batches(documents, batch_size(self.model)[0]):
+            for document, scored in zip(
+                batch, score_documents(self.model, batch, given, decoding.sieve, variance), strict=True
+            ):
+                result = decode(scored, link_table(scored, decoding), decoding.clustering, singletons)
+                if document.source:  # so that the result can be written back into the lines that it came from
+                    result = replace(
+                        result, document=replace(result.document, source=document.source, governors=document.governors)
+                    )
+                yield result
+
+    def _document(self, text: Input) -> Document:
+        if isinstance(text, str):
+            return tokenize(text, self.language)
+        return text if isinstance(text, Document) else jsonl.from_mapping(self._record(text), self.language)
+
+    @staticmethod
+    def _record(text: Input) -> dict[str, Any]:
+        if isinstance(text, str):
+            return {"text": text}
+        if isinstance(text, Mapping):
+            return dict(text)
+        if not isinstance(text, Sequence) or isinstance(text, bytes) or any(isinstance(item, str) for item in text):
+            raise CorefError("expected a text, or sentences as lists of tokens; for several texts use resolve_many")
+        return {"sentences": text}

@@ -1,0 +1,159 @@
+"""What resolving a text returns."""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from coref_cnn.arrays import Array
+from coref_cnn.document import Document, Span
+from coref_cnn.files import read_text
+from coref_cnn.formats import jsonl
+from coref_cnn.languages import get_language, guess_language
+from coref_cnn.languages.rewriting import rewrite
+from coref_cnn.link_details import LinkDetails
+
+DEFAULT_RUNNERS_UP = 2
+
+
+class Mention(NamedTuple):
+    """`result.text[start:end] == text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Link(NamedTuple):
+    anaphor: Mention
+    antecedent: Mention
+    probability: float
+    support: float  # from the anaphor's other candidates, as the supp_bf clusterers count it
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    document: Document  # its clusters count tokens
+    language: str
+    details: LinkDetails
+
+    @cached_property
+    def _layout(self) -> tuple[str, Array]:
+        return self.document.layout()
+
+    @property
+    def text(self) -> str:
+        """The text as given. Given tokens are joined by spaces, a sentence to a line."""
+        return self._layout[0]
+
+    def mentions_at(self, spans: Sequence[Span] | Array) -> list[Mention]:
+        """Half-open token spans, as characters of `text`."""
+        text, offsets = self._layout
+        start, end = np.asarray(spans, dtype=np.int64).reshape(-1, 2).T
+        edges = zip(offsets[start, 0].tolist(), offsets[end - 1, 1].tolist(), strict=True)
+        return [Mention(first, stop, text[first:stop]) for first, stop in edges]
+
+    @cached_property
+    def clusters(self) -> list[list[Mention]]:
+        """Each entity's mentions in reading order; entities in order of first mention."""
+        clusters = self.document.clusters or ()
+        mentions = iter(self.mentions_at([span for cluster in clusters for span in cluster]))
+        return [[next(mentions) for _ in cluster] for cluster in clusters]
+
+    @property
+    def token_clusters(self) -> list[list[Span]]:
+        """The same clusters as half-open token spans, counted across the document."""
+        return [list(cluster) for cluster in self.document.clusters or ()]
+
+    @cached_property
+    def _mentions(self) -> list[Mention]:
+        return self.mentions_at(self.details.spans)
+
+    def _links(self, rows: Array) -> list[Link]:
+        return [Link(self._mentions[a], self._mentions[b], *scores) for a, b, *scores in self.details.rows(rows)]
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """The links that the clusterer chose."""
+        return self._links(np.flatnonzero(self.details.chosen))
+
+    @cached_property
+    def _runners_up(self) -> dict[Mention, list[Link]]:
+        by_anaphor = defaultdict(list)
+        for link in self._links(self.details.runners_up(sys.maxsize)):
+            by_anaphor[link.anaphor].append(link)
+        return by_anaphor
+
+    def runners_up(self, mention: Mention, count: int | None = None) -> list[Link]:
+        """The antecedents of `mention` that were not chosen, the most probable first."""
+        return self._runners_up.get(mention, [])[:count]
+
+    def resolved_text(self, all_mentions: bool = False) -> str:
+        """The text with third-person pronouns replaced by their entity's best name; or, if asked, every mention."""
+        return rewrite(self.document, get_language(self.language), all_mentions)
+
+    def to_dict(self, runners_up: int = DEFAULT_RUNNERS_UP) -> dict[str, Any]:
+        """A JSON Lines record: character spans for raw text, inclusive token spans for given tokens."""
+        spans = jsonl.written_spans(self.document, self.details.spans.tolist())
+        return jsonl.to_record(self.document) | {
+            "language": self.language,
+            "links": self.details.to_json(spans, runners_up),
+        }
+
+    def to_json(self, runners_up: int = DEFAULT_RUNNERS_UP) -> str:
+        return jsonl.to_line(self.to_dict(runners_up)).rstrip("\n")
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Result":
+        """Any JSON Lines record with `clusters` will do. Without `language`, it is guessed from the words."""
+        language = record.get("language") or guess_language([jsonl.from_mapping(record, get_language(""))]).code
+        document = jsonl.from_mapping(record, get_language(str(language)))
+        return cls(document, str(language), LinkDetails.from_json(record.get("links", []), document))
+
+    @classmethod
+    def from_json(cls, line: str) -> "Result":
+        return cls.from_dict(json.loads(line))
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        from coref_cnn.view.page import render_page
+
+        return render_page([self])
+
+    def _repr_html_(self) -> str:
+        from coref_cnn.view.page import in_frame
+
+        return in_frame(self.to_html())
+
+    def show(self) -> None:
+        """Print the text with its mentions marked, in colour on a terminal."""
+        from coref_cnn.view.terminal import marked_text, wants_colour
+
+        print(marked_text(self, wants_colour(sys.stdout)))
+
+    def __repr__(self) -> str:
+        shown = [[mention.text for mention in cluster[:8]] for cluster in self.clusters[:8]]
+        return f"<Result: {len(self.clusters)} entities {shown}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_dict(0) == other.to_dict(0)
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def read_results(path: Path, language: str | None = None) -> list[Result]:
+    """The results in a JSON Lines file, with their links."""
+    results = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            with jsonl.errors_at(path, number):
+                record = msgspec.json.decode(line.lstrip("\ufeff"), type=dict)
+                results.append(Result.from_dict({"language": language} | record))
+    return results

@@ -1,0 +1,1 @@
+"""Results for people: an HTML page, and marked text for a terminal."""
