@@ -112,7 +112,8 @@ def _read_manifest(folder: Path) -> _Manifest:
         fields = msgspec.json.decode((folder / MANIFEST).read_bytes().removeprefix(b"\xef\xbb\xbf"), type=dict)
         if (version := fields.get("format_version")) != FORMAT_VERSION:
             raise CorefError(
-                f"{folder / MANIFEST}: format version {version}, but this release reads {FORMAT_VERSION}; upgrade coref-cnn"
+                f"{folder / MANIFEST}: format version {version}, "
+                f"but this release reads {FORMAT_VERSION}; upgrade coref-cnn"
             )
         manifest = msgspec.convert(fields, _Manifest)
     except msgspec.DecodeError as error:

@@ -138,7 +138,7 @@ def _join(parts: list[Tensor]) -> Tensor:
 def _link(
     model: Model, mentions: Mentions, logits: Tensor | None, vectors: dict[Network, Tensor], members: list[Network]
 ) -> Links:
-    blocks = [[np.zeros(0, dtype=np.int64)] * 4]
+    blocks: list[list[Array]] = [[np.zeros(0, dtype=np.int64)] * 4]
     if model.linker:
         for candidates in CandidateIndex(mentions, model.candidates).blocks(batch_size(model)[1]):
             pairs, scores = model.linker.link(vectors[model.linker], candidates, logits)[-1]

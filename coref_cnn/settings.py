@@ -22,7 +22,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     pass
 
 
-class Data(Settings):
+class Data(Settings, frozen=True):
     name: Literal["sample", "carnatic", "idnews", "coin", "gum", "litbank", "files"]
     language: str | None
     train: str | None
@@ -37,7 +37,7 @@ class Data(Settings):
     window: Count | None
 
 
-class Vectors(Settings):
+class Vectors(Settings, frozen=True):
     source: Literal["word2vec", "file", "shipped", "huggingface", "auto"]
     path: str | None
     dimension: Size
@@ -45,11 +45,11 @@ class Vectors(Settings):
     epochs: Count
 
 
-class Architecture(Settings, tag_field="kind"):
+class Architecture(Settings, frozen=True, tag_field="kind"):
     name: str
 
 
-class WindowModel(Architecture, tag="window"):
+class WindowModel(Architecture, frozen=True, tag="window"):
     """The CNN paper's network."""
 
     words: bool
@@ -72,7 +72,7 @@ class WindowModel(Architecture, tag="window"):
             raise ValueError("the convolutions are wider than their input of `tokens` words")
 
 
-class DocumentModel(Architecture, tag="document"):
+class DocumentModel(Architecture, frozen=True, tag="document"):
     """A dilated CNN over the whole document, optionally on top of a transformer."""
 
     transformer: str | None
@@ -87,7 +87,7 @@ class DocumentModel(Architecture, tag="document"):
     word_dropout: Rate
 
 
-class ClassicalModel(Architecture, tag="classical"):
+class ClassicalModel(Architecture, frozen=True, tag="classical"):
     estimator: Literal["mlp", "svm", "tree", "rules", "random"]
     max_pairs: Annotated[int, Meta(ge=10)]
     hidden: Sizes
@@ -98,13 +98,13 @@ class ClassicalModel(Architecture, tag="classical"):
 AnyModel = WindowModel | DocumentModel | ClassicalModel
 
 
-class Candidates(Settings):
+class Candidates(Settings, frozen=True):
     window: Count | None
     same_name: Annotated[int, Meta(ge=0, le=64)]
     mention_threshold: Annotated[float, Meta(gt=0, lt=1)]
 
 
-class Training(Settings):
+class Training(Settings, frozen=True):
     epochs: Count
     patience: Count
     learning_rate: Annotated[float, Meta(gt=0, le=10)]
@@ -122,14 +122,14 @@ class Training(Settings):
             raise ValueError(f"training.pairs={self.pairs} needs training.loss=cross_entropy")
 
 
-class Distillation(Settings):
+class Distillation(Settings, frozen=True):
     teacher: str | None
     cache: str | None
     gold_repeats: Count
     state_weight: Weight
 
 
-class Clustering(Settings):
+class Clustering(Settings, frozen=True):
     name: ClustererName
     threshold: Share | None
     weight: Share
@@ -139,7 +139,7 @@ class Clustering(Settings):
     tune: bool
 
 
-class Decoding(Settings):
+class Decoding(Settings, frozen=True):
     """Everything between link probabilities and clusters, with each choice made."""
 
     clustering: Clustering
@@ -148,7 +148,7 @@ class Decoding(Settings):
     sieve: tuple[SieveRule, ...]
 
 
-class Job(Settings):
+class Job(Settings, frozen=True):
     data: Data
     output_dir: str | None
     overwrite: bool
@@ -157,7 +157,7 @@ class Job(Settings):
     singleton_threshold: Share | None
 
 
-class TrainJob(Job):
+class TrainJob(Job, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     mentions: MentionMode
     model: AnyModel
@@ -178,7 +178,7 @@ class TrainJob(Job):
     skip_finished: bool
 
 
-class EvaluateJob(Job):
+class EvaluateJob(Job, frozen=True):
     """None keeps what the model was saved with."""
 
     checkpoint: str

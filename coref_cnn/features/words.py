@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Words:
         """Runs of whole passages, each small enough to encode at once."""
         edges = [0]
         starts = self.passage_starts.tolist()
-        for start, end in zip(starts, starts[1:], strict=False):
+        for start, end in pairwise(starts):
             if end - edges[-1] > max_tokens and start > edges[-1]:
                 edges.append(start)
         return [slice(start, end) for start, end in zip(edges, [*edges[1:], len(self)], strict=True) if end > start]

@@ -87,7 +87,7 @@ def read_documents(pattern: str | Path, format: str | None = None, language: str
     wanted: Collection[str] = READERS.keys() - {"text"} if format is None else [format]
     files = find_files(pattern, lambda file: format_of(file) in wanted)
     annotations = {file.with_suffix(".txt") for file in files if file.suffix == ".ann"}
-    documents = []
+    documents: list[Document] = []
     for file in files:
         if file in annotations:
             continue

@@ -74,7 +74,8 @@ def _text_that_fits(text: str, mentions: list[tuple[list[Span], str, int]], path
 def write_files(document: Document) -> dict[str, str]:
     """The contents of the document's two files, by suffix."""
     text, offsets = document.layout()
-    lines, links = [], []
+    lines: list[str] = []
+    links = []
     for cluster in document.clusters or ():
         names = []
         for span in cluster:

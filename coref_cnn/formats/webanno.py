@@ -1,5 +1,6 @@
 """WebAnno TSV 3, as INCEpTION exports it."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -65,7 +66,7 @@ def read(path: Path, language: Language) -> Iterator[Document]:
         start, end = row.span
         units = _unescape(row.cells[2]).encode("utf-16-le")
         edges = [start, *(edge for edge in range(start + 1, min(end, start + len(units) // 2)) if edge in cuts), end]
-        for left, right in zip(edges, edges[1:], strict=False):
+        for left, right in itertools.pairwise(edges):
             piece = units[2 * (left - start) : None if right == end else 2 * (right - start)]
             sentences.setdefault(row.sentence, []).append(piece.decode("utf-16-le", "replace"))
             offsets.append((left, right))
@@ -74,8 +75,8 @@ def read(path: Path, language: Language) -> Iterator[Document]:
     if annotation is None:
         yield document
         return
-    for left, right, line in annotation.links:
-        if missing := {left, right} - annotation.spans.keys():
+    for source, target, line in annotation.links:
+        if missing := {source, target} - annotation.spans.keys():
             raise input_error(path, line, f"a link to {min(missing)}, where there is no mention")
     tokens = covering_tokens(np.array(offsets).reshape(-1, 2), list(annotation.spans.values()))
     spans = dict(zip(annotation.spans, tokens, strict=True))
@@ -154,7 +155,7 @@ def _read_chains(layer: _Layer, rows: list[_Row], path: Path) -> _Annotation:
             annotation.extend(f"{match[2]}-{int(match[3])}", row, kind)
             to_next[match[2], int(match[3])] = _unescape(match[1])
     order = sorted(to_next)
-    for (chain, position), (next_chain, next_position) in zip(order, order[1:], strict=False):
+    for (chain, position), (next_chain, next_position) in itertools.pairwise(order):
         if chain != next_chain:
             continue
         if is_identity(label := to_next[chain, position]):

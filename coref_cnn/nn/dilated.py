@@ -13,7 +13,6 @@ from coref_cnn.nn.layers import (
     Dropout,
     Encoded,
     FrozenVectors,
-    convolve,
     low_precision,
     rounded_up,
     take,
@@ -34,7 +33,9 @@ class Block(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, is_token: Tensor) -> Tensor:  # [slots, channels]
-        return states + self.dropout(F.gelu(convolve(self.convolution, (self.norm(states) * is_token)[None])[0]))
+        # As a channels-last image, the sequence takes the CPU's fastest kernel.
+        image = (self.norm(states) * is_token)[None, None].permute(0, 3, 1, 2)
+        return states + self.dropout(F.gelu(self.convolution(image).permute(0, 2, 3, 1).reshape(states.shape)))
 
 
 class DilatedEncoder(nn.Module):

@@ -74,11 +74,6 @@ def low_precision(like: Tensor, wanted: bool) -> torch.autocast:
     return torch.autocast(like.device.type, torch.bfloat16, enabled=wanted and _has_bfloat16(like.device.type))
 
 
-def convolve(layer: nn.Conv2d, sequences: Tensor) -> Tensor:
-    """[batch, tokens, channels] in and out. As a channels-last image, this takes the CPU's fastest kernel."""
-    return layer(sequences.unsqueeze(1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(1)
-
-
 class Dropout(nn.Module):
     """Dropout that spends one random byte on a unit. Drawing a whole number for each dominates training on a CPU."""
 

@@ -1,7 +1,7 @@
 """A Hugging Face encoder as one more input to the dilated CNN."""
 
 import json
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -90,8 +90,7 @@ class TransformerWords(nn.Module):
             parts = 1 if stop - start <= self.window else -(-(stop - start) // (self.window - 2 * overlap))
             cuts = [start + (stop - start) * part // parts for part in range(parts + 1)]
             windows += [
-                (slice(max(a - overlap, start), min(b + overlap, stop)), slice(a, b))
-                for a, b in zip(cuts, cuts[1:], strict=False)
+                (slice(max(a - overlap, start), min(b + overlap, stop)), slice(a, b)) for a, b in pairwise(cuts)
             ]
         return windows
 

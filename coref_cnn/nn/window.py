@@ -2,9 +2,11 @@
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_cnn.arrays import Array
 from coref_cnn.features.candidates import Pairs
 from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.pairs import PAPER_FEATURES, scaled_paper_features
@@ -13,10 +15,10 @@ from coref_cnn.nn.layers import (
     Encoded,
     PairScores,
     as_table,
-    convolve,
     he_linear,
     low_precision,
     pad_rows,
+    rounded_up,
     take,
     tensor,
     tower,
@@ -24,6 +26,7 @@ from coref_cnn.nn.layers import (
 from coref_cnn.settings import WindowModel
 
 _VECTOR_SCALE = 0.25  # keeps the pooled filters on the scale of the binary features
+_WIDE = 128  # in narrower layers, converting to bfloat16 costs more than it saves
 
 
 def group_sizes(settings: WindowModel) -> list[int]:
@@ -33,25 +36,36 @@ def group_sizes(settings: WindowModel) -> list[int]:
 
 
 class WindowCNN(nn.Module):
+    """Windows overlap, so the first convolution multiplies each word by its filters once, and windows add those up."""
+
     def __init__(self, settings: WindowModel, dimension: int) -> None:
         super().__init__()
-        inputs = [dimension] + [settings.filters] * (settings.convolutions - 1)
+        self.widths, self.filters = settings.widths, settings.filters
+        self.taps = nn.Linear(dimension, sum(self.widths) * self.filters, bias=False)
+        nn.init.normal_(self.taps.weight, std=(2 / dimension / max(self.widths)) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(len(self.widths), self.filters))
         self.stacks = nn.ModuleList(
-            nn.ModuleList(nn.Conv2d(size, settings.filters, (1, width)) for size in inputs) for width in settings.widths
+            nn.ModuleList(he_linear(width * self.filters, self.filters) for _ in range(settings.convolutions - 1))
+            for width in self.widths
         )
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d):
-                nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
         self.dropout = Dropout(settings.dropout)
-        self.dense = tower([settings.filters * len(settings.widths), settings.input_tower[-1]])
+        self.dense = tower([self.filters * len(self.widths), settings.input_tower[-1]])
 
-    def forward(self, windows: Tensor) -> Tensor:  # [mentions, tokens, dimension] -> [mentions, size]
-        pooled = []
-        for stack in self.stacks:
-            states = windows
+    def forward(self, vectors: Tensor, windows: Array) -> Tensor:
+        """`windows` [mentions, tokens] are rows of `vectors`. Returns [mentions, size]."""
+        with low_precision(vectors, self.training):
+            products = self.taps(vectors).float().view(-1, self.filters)
+        pooled, first_tap = [], 0
+        for width, bias, stack in zip(self.widths, self.bias, self.stacks, strict=True):
+            rows = sliding_window_view(windows, width, axis=1) * sum(self.widths) + first_tap + np.arange(width)
+            states = F.embedding_bag(tensor(rows.reshape(-1, width), products), products, mode="sum")
+            states = states.view(len(windows), -1, self.filters) + bias
             for layer in stack.children():
-                states = convolve(layer, states).relu()
-            pooled.append(states.amax(dim=1))
+                length = states.shape[1] - width + 1
+                states = states.relu()
+                states = layer(torch.cat([states[:, tap : tap + length] for tap in range(width)], dim=2))
+            pooled.append(states.amax(dim=1).relu())
+            first_tap += width
         return self.dense(self.dropout(torch.cat(pooled, dim=1)))
 
 
@@ -61,6 +75,7 @@ class WindowEmbedder(nn.Module):
     def __init__(self, settings: WindowModel, dimension: int, entity_types: tuple[str, ...], roles: int) -> None:
         super().__init__()
         self.settings, self.entity_types, self.roles = settings, entity_types, roles
+        self.wide = settings.filters >= _WIDE
         inputs = settings.words + 2 * settings.context
         self.cnns = nn.ModuleList(WindowCNN(settings, dimension) for _ in range(roles * inputs))
         self.towers = nn.ModuleList(
@@ -68,30 +83,34 @@ class WindowEmbedder(nn.Module):
         )
         self.dropout = Dropout(settings.dropout)
 
-    def inputs(self, encoded: Encoded, mentions: Mentions) -> tuple[list[Tensor], Tensor]:
-        """The windows of word vectors, zero past the mention or the passage, and the mention features."""
+    def inputs(self, encoded: Encoded, mentions: Mentions) -> tuple[list[tuple[Tensor, Array]], Tensor]:
+        """For each CNN, word vectors and its windows as rows of them (row 0 is padding); and the mention features."""
         words, size = mentions.words, self.settings.tokens
         passage = words.passage[mentions.start]
         first, stop = words.passage_starts[passage], words.passage_starts[passage + 1]
         windows = [(mentions.start, np.minimum(mentions.end, stop))] * self.settings.words
         windows += [(mentions.start - size, stop), (mentions.end, stop)] * self.settings.context
-        vectors = F.pad(encoded.vectors * _VECTOR_SCALE, (0, 0, 1, 0))
-        gathered = []
+        vectors = F.pad(
+            encoded.vectors * _VECTOR_SCALE, (0, 0, 1, rounded_up(len(encoded.vectors) + 1) - len(encoded.vectors) - 1)
+        )
+        rows = []
         for start, limit in windows:
             tokens = start[:, None] + np.arange(size)
             inside = (tokens >= first[:, None]) & (tokens < limit[:, None])
-            gathered.append(take(vectors, pad_rows((tokens - encoded.start + 1) * inside)))
-        return gathered, tensor(pad_rows(mentions.paper_features(self.entity_types)), vectors)
+            rows.append(pad_rows((tokens - encoded.start + 1) * inside))
+        return [(vectors, window) for window in rows], tensor(
+            pad_rows(mentions.paper_features(self.entity_types)), vectors
+        )
 
-    def encode(self, windows: list[Tensor], features: Tensor, role: int) -> Tensor:
-        with low_precision(features, self.training):
-            parts = [self.cnns[role * len(windows) + index](window) for index, window in enumerate(windows)]
+    def encode(self, windows: list[tuple[Tensor, Array]], features: Tensor, role: int) -> Tensor:
+        with low_precision(features, self.training and self.wide):
+            parts = [self.cnns[role * len(windows) + index](*window) for index, window in enumerate(windows)]
             parts += [self.towers[role](features)] if self.towers else []
         return self.dropout(torch.cat([features[:, :0], *parts], dim=1))
 
     def forward(self, encoded: Encoded, mentions: Mentions) -> Tensor:  # [mentions, roles * sum(group_sizes)]
-        windows, features = self.inputs(encoded, mentions)
-        return torch.cat([self.encode(windows, features, role) for role in range(self.roles)], dim=1)[: len(mentions)]
+        inputs = self.inputs(encoded, mentions)
+        return torch.cat([self.encode(*inputs, role) for role in range(self.roles)], dim=1)[: len(mentions)]
 
 
 def _final_tower(settings: WindowModel, groups: int) -> nn.Sequential:
@@ -120,6 +139,7 @@ class WindowLinker(nn.Module):
     def __init__(self, settings: WindowModel) -> None:
         super().__init__()
         self.sizes = group_sizes(settings)
+        self.wide = settings.group_tower[0] >= _WIDE
         self.entries = nn.ModuleList(he_linear(size, settings.group_tower[0]) for size in self.sizes * 2)
         self.groups = nn.ModuleList(tower(settings.group_tower) for _ in self.sizes)
         self.relation = tower([len(PAPER_FEATURES), *settings.input_tower]) if settings.pair_features else None
@@ -132,7 +152,7 @@ class WindowLinker(nn.Module):
         return [entry(part) * 0.5**0.5 for entry, part in zip(self.entries, parts, strict=True)]
 
     def combine(self, halves: list[Tensor], features: Tensor) -> Tensor:  # one row for each pair -> [pairs]
-        with low_precision(features, self.training):
+        with low_precision(features, self.training and self.wide):
             parts = [group((halves[i] + halves[i + len(self.sizes)]).relu()) for i, group in enumerate(self.groups)]
             parts += [self.relation(features)] if self.relation else []
             hidden = self.final[:-1](torch.cat(parts, dim=1))

@@ -65,7 +65,7 @@ class Objective:
         encoded = network.encoder(words, slice(0, len(words)))
         losses: dict[str, Tensor] = {}
         if self.imitation:
-            teacher = np.concatenate([example.teacher_states for example in examples])  # type: ignore[arg-type]
+            teacher = np.concatenate([example.teacher_states for example in examples])
             error = self.imitation(encoded.states) - tensor(teacher, encoded.states)
             losses["teacher_states"] = self.state_weight * error.square().mean(dim=1).sum()
         mention_logits = None
@@ -84,7 +84,8 @@ class Objective:
             *coarse, final = network.link(vectors, sample_pairs(pairs, labels, self.training.pairs), mention_logits)
             loss = ranking_loss if self.training.loss == "ranking" else cross_entropy_loss
             losses["links"] = loss(final, labels)
-            losses |= {"coarse_links": _COARSE_WEIGHT * loss(scores, labels) for scores in coarse}
+            if coarse:
+                losses["coarse_links"] = _COARSE_WEIGHT * loss(coarse[0], labels)
         return losses
 
     def _detect(

@@ -24,7 +24,7 @@ def flat_settings(job: Job) -> dict[str, Any]:
     """Every setting that bears on the result, by its dotted name."""
 
     def flatten(values: dict[str, Any], prefix: str) -> dict[str, Any]:
-        flat = {}
+        flat: dict[str, Any] = {}
         for name, value in values.items():
             flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
         return flat

@@ -46,7 +46,7 @@ class Evaluator:
             if self.given:
                 raise CorefError("as_typed=true needs predicted mentions")
             self.corpus = replace(self.corpus, name=f"{self.corpus.name}, as typed,")
-        self.splits = {}
+        self.splits: dict[str, ScoredSplit] = {}
         for split in dict.fromkeys(["dev", job.split]):
             if keys := self.corpus.splits.get(split):
                 inputs = [self._typed(key) for key in keys] if job.as_typed else keys

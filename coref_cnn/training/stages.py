@@ -126,7 +126,8 @@ class Stages:
         dealt = sorted(random.Random(self.job.seed).sample(examples, len(examples)), key=links, reverse=True)
         if (linked := sum(links(versions) > 0 for versions in dealt)) < count:
             raise CorefError(
-                f"supp_bf_2 needs a document with a chain for each of its {count} classifiers, and there are {linked}; lower clustering.members"
+                f"supp_bf_2 needs a document with a chain for each of its {count} classifiers, "
+                f"and there are {linked}; lower clustering.members"
             )
         for index in range(count):
             member = self._new(f"member-{index}", blueprint.architecture, blueprint.tasks)

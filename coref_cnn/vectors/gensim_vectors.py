@@ -25,7 +25,14 @@ def train_word2vec(sentences: Sequence[Sequence[str]], settings: Vectors, seed: 
         lowered, vector_size=settings.dimension, sg=1, min_count=1, epochs=settings.epochs, workers=1, seed=seed
     )
     words = model.wv.index_to_key[: settings.max_words]
-    return _with_ngrams(words, model.wv[words])
+    return _with_ngrams(words, _spread_out(model.wv[words]))
+
+
+def _spread_out(vectors: Array) -> Array:
+    """On a small corpus, three directions hold nearly all the variance. Even them out, and give words equal length."""
+    directions, strengths, axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    vectors = directions * np.sqrt(strengths) @ axes
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def read_vectors(path: Path, sentences: Sequence[Sequence[str]], max_words: int) -> VectorTable:

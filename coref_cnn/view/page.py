@@ -30,7 +30,8 @@ def render_page(results: Sequence[Result], keys: Sequence[Document] | None = Non
         key_of = {id(found): key for key, found in pair_documents(keys, [result.document for result in results])}
     documents = [_describe(result, key_of.get(id(result.document))) for result in results]
     articles = "".join(
-        f'<article lang="{escape(result.language)}"{" hidden" * bool(index)}>{_markup(result.text, data["mentions"])}</article>'
+        f'<article lang="{escape(result.language)}"{" hidden" * bool(index)}>'
+        f"{_markup(result.text, data['mentions'])}</article>"
         for index, (result, data) in enumerate(zip(results, documents, strict=True))
     )
     folder = Path(__file__).parent
@@ -48,7 +49,8 @@ def render_page(results: Sequence[Result], keys: Sequence[Document] | None = Non
 
 def in_frame(page: str) -> str:
     """For a notebook: a frame keeps the page's style and script away from the notebook's."""
-    return f'<iframe sandbox="allow-scripts" style="width:100%;height:28rem;border:1px solid #ccc" srcdoc="{escape(page)}"></iframe>'
+    style = "width:100%;height:28rem;border:1px solid #ccc"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'
 
 
 def _describe(result: Result, key: Document | None) -> dict[str, Any]:

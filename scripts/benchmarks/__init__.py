@@ -1,0 +1,1 @@
+"""The sections of benchmark.py. Each yields rows of (what, measured)."""

@@ -1,0 +1,104 @@
+import csv
+
+import numpy as np
+import pytest
+from helpers import document
+
+from coref_cnn.corpora.examples import parse_marked
+from coref_cnn.features.candidates import CandidateIndex
+from coref_cnn.features.mentions import Mentions
+from coref_cnn.features.pairs import PAPER_FEATURES, paper_features
+from coref_cnn.features.sieve import RULES, sure_links
+from coref_cnn.features.words import Words
+from coref_cnn.formats import read_documents
+from coref_cnn.formats.idnews import read_phrases
+from coref_cnn.languages import get_language
+from coref_cnn.settings import Candidates
+from coref_cnn.training.examples import Labels, pieces
+from coref_cnn.training.sampling import sample_pairs
+
+
+def mentions_of(documents, language="en"):
+    words = Words(documents, get_language(language))
+    spans = [
+        (a + at, b + at) for part, at in zip(documents, words.document_starts, strict=False) for a, b in part.mentions
+    ]
+    return Mentions(words, *np.array(spans).T)
+
+
+def candidates(mentions, window=None, same_name=0):
+    return CandidateIndex(mentions, Candidates(window=window, same_name=same_name, mention_threshold=0.5)).pairs(
+        np.arange(len(mentions))
+    )
+
+
+def listed(pairs):
+    return sorted(zip(*(side.tolist() for side in pairs.flat), strict=True))
+
+
+def test_pair_features_against_the_authors_table(corpus):
+    """docs/experiments.md explains each kind of difference."""
+    path = corpus("idnews/data/testing/data.xml")
+    index = {id: row for row, id in enumerate(p.attributes["id"] for p in read_phrases(path) if "id" in p.attributes)}
+    rows = list(csv.DictReader(corpus("idnews/data/testing/mention_pairs.csv").read_text().splitlines()))
+    anaphor, antecedent = (np.array([index[row[column]] for row in rows]) for column in ("m2_id", "m1_id"))
+    mentions = mentions_of(read_documents(path), "id")
+    assert listed(candidates(mentions)) == sorted(zip(anaphor.tolist(), antecedent.tolist(), strict=True))
+    ours, theirs = (
+        paper_features(mentions, anaphor, antecedent),
+        np.array([[int(row[name]) for name in PAPER_FEATURES] for row in rows]),
+    )
+    assert (ours > theirs).sum(axis=0).tolist() == [3, 3, 28, 0, 0, 0, 0, 0, 0]
+    assert (ours < theirs).sum(axis=0).tolist() == [3, 3, 0, 0, 78, 0, 0, 0, 0]
+
+
+def test_the_four_mention_features_and_nine_pair_features():
+    mentions = mentions_of(
+        [parse_marked("[Bank Indonesia], [bank sentral], menolak. [Kami] percaya [BI].", "id")], "id"
+    )
+    assert mentions.paper_features(()).tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 1], [0, 1, 0]]
+    assert paper_features(mentions, np.array([1, 3]), np.array([0, 0])).tolist() == [
+        [0, 0, 0, 0, 1, 1, 0, 1, 1],
+        [0, 0, 0, 1, 0, 0, 1, 8, 3],
+    ]
+
+
+def test_candidates_are_a_window_and_namesakes_within_one_document():
+    text = parse_marked("[Ana Lim] saw [a cat], [a dog], [a bird] and [Lim].", "en")
+    expected = [(1, 0), (2, 1), (3, 2), (4, 0), (4, 3)]
+    assert listed(candidates(mentions_of([text, text]), 1, 2)) == expected + [(a + 5, b + 5) for a, b in expected]
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"), [("soon", [(4, 0), (4, 1), (4, 2), (4, 3)]), ("suherik", [(2, 1), (3, 1), (3, 2), (4, 0)])]
+)
+def test_training_pairs(method, expected):
+    annotated = document([[(0, 1), (4, 5)], [(1, 2)], [(2, 3)], [(3, 4)], [(5, 6)]])
+    assert listed(sample_pairs(candidates(mentions_of([annotated])), Labels.of(annotated), method)) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rules"),
+    [
+        ("Snehapriya", "rAga snE-hapriya", ["spelling"]),
+        ("Snehapriya", "snēhapriyā", ["spelling"]),
+        ("Thyagaraja", "tyAgarAja", ["spelling"]),
+        ("Dr. Rao", "Rao", ["exact"]),
+        ("Meera Raghavan", "Meera", ["partial"]),
+        ("the Chennai Music Circle", "CMC", ["abbreviation"]),
+        ("raga kalyani", "raga purvikalyani", []),
+        ("Kalyani", "Purvikalyani", []),
+        ("Meera Raghavan", "Arun Raghavan", []),
+        ("the song", "the song", []),
+        ("He", "He", []),
+    ],
+)
+def test_sieve_rules(first, second, rules):
+    found = sure_links(mentions_of([parse_marked(f"We like [{first}] and also [{second}] .", "en")]), RULES)
+    assert [rule for rule, links in found.items() if links.size] == rules
+
+
+def test_a_long_document_is_learned_in_bounded_parts():
+    parts = list(pieces(document([[(token, token + 1) for token in range(5000)]], size=5000), max_mentions=400))
+    assert max(len(part.mentions) for part in parts) <= 400
+    assert sum(len(part.mentions) for part in parts) == 5000
