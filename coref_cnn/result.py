@@ -4,7 +4,7 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ import numpy as np
 
 from coref_cnn.arrays import Array
 from coref_cnn.document import Document, Span
-from coref_cnn.files import read_text
 from coref_cnn.formats import jsonl
 from coref_cnn.languages import get_language, guess_language
 from coref_cnn.languages.rewriting import rewrite
@@ -151,9 +150,9 @@ class Result:
 def read_results(path: Path, language: str | None = None) -> list[Result]:
     """The results in a JSON Lines file, with their links."""
     results = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            with jsonl.errors_at(path, number):
-                record = msgspec.json.decode(line.lstrip("\ufeff"), type=dict)
-                results.append(Result.from_dict({"language": language} | record))
+    for number, line in jsonl.numbered_lines(path):
+        with jsonl.errors_at(path, number):
+            record = msgspec.json.decode(line, type=dict)
+            result = Result.from_dict({"language": language, "doc_key": f"{path.stem}-{len(results) + 1}"} | record)
+        results.append(replace(result, document=replace(result.document, named="doc_key" in record)))
     return results

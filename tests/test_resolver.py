@@ -15,6 +15,7 @@ import coref_cnn
 from coref_cnn import CorefError, Result
 from coref_cnn.corpora import NAMED
 from coref_cnn.features.forms import describe
+from coref_cnn.formats import read_documents
 
 INDONESIAN = "Sari Wulandari membuka toko roti di Bandung. Ia menjual sepedanya untuk modal. Kini Sari senang."
 ENGLISH = (
@@ -100,8 +101,6 @@ def test_alone_and_in_a_batch_are_the_same(indonesian):
 
 
 def test_stripping_gold_annotation_changes_no_prediction(english, corpus):
-    from coref_cnn.formats import read_documents
-
     [annotated] = read_documents(corpus("gum/dep/GUM_bio_byron.conllu"))
     assert annotated.entity_types and annotated.tags
     assert english.resolve(annotated).links == english.resolve(annotated.without_annotation()).links

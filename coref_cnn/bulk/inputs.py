@@ -4,6 +4,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +25,7 @@ class Item:
     path: str
     content: bytes | Document | CorefError
     line: int = 0  # of a JSON Lines record; 0 for a whole text
+    record: int = 0  # the same, not counting blank lines
 
     @property
     def size(self) -> int:
@@ -84,13 +86,14 @@ def _raw_items(stream: BinaryIO, path: str, format: str) -> Iterator[Item]:
     if format != "jsonl":
         raise CorefError("standard input can be text or jsonl; give other formats as files")
     next_line = partial(stream.readline, MAX_DOCUMENT_BYTES + 1)
+    records = count(1)
     for number, line in enumerate(iter(next_line, b""), 1):
         if len(line) > MAX_DOCUMENT_BYTES:
             while line and not line.endswith(b"\n"):
                 line = next_line()
             yield Item(path, CorefError(f"{path}:{number}: {limit}"))
         elif line.removeprefix(b"\xef\xbb\xbf").strip():
-            yield Item(path, line, number)
+            yield Item(path, line, number, next(records))
 
 
 Batch = list[tuple[int, Item]]  # with each item's place in the output, from 1

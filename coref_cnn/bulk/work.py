@@ -85,7 +85,9 @@ def _document(item: Item, language: Language, given_mentions: bool) -> Document:
     if isinstance(content, Document):
         document = content
     elif item.line:
-        document = jsonl.read_line(decode(content, item.path, item.line), language, Path(item.path), item.line)
+        document = jsonl.read_line(
+            decode(content, item.path, item.line), language, Path(item.path), item.line, item.record
+        )
     else:
         text = decode(content, item.path)
         try:

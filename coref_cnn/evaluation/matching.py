@@ -1,8 +1,7 @@
 """Pairing a response's documents and mentions with the key's."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,15 +10,13 @@ from scipy.optimize import linear_sum_assignment
 from coref_cnn.document import Document, Span
 from coref_cnn.errors import CorefError
 from coref_cnn.evaluation.metrics import Labelling
+from coref_cnn.formats import file_name_for
 from coref_cnn.languages.alignment import unspaced_offsets
 
-_CONLL_HEADER = re.compile(r"\((.*)\);?(?: part (\d+))?")
 
-
-def _identity(key: str) -> Hashable:
+def _identity(key: str) -> str:
     """A document's name as any format would spell it: `(a b); part 000`, `a b` and `a_b_0` are one."""
-    name, part = header.groups() if (header := _CONLL_HEADER.fullmatch(key)) else (key, None)
-    return re.sub(r"(_0)+$", "", re.sub(r"[^\w.-]+", "_", f"{name}_{int(part or 0)}").strip("._"))
+    return file_name_for(key).removesuffix("_0")
 
 
 def pair_documents(

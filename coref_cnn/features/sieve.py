@@ -68,7 +68,7 @@ def _name(words: list[str], language: Language) -> Name:
     marked = [not word.islower() or not word.isascii() for word in name]
     if not name or len(name) > _LONGEST_NAME or name[0][0].isdigit():
         return ()
-    return name if (marked[0] and marked[-1]) or (titled and len(name) == 1) else ()
+    return name if (marked[0] and marked[-1]) or (titled and len(name) <= 2 and (len(name) == 1 or marked[0])) else ()
 
 
 def sure_links(mentions: Mentions, rules: Iterable[str]) -> dict[str, Array]:

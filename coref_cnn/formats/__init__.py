@@ -129,7 +129,7 @@ def _write_brat(documents: Sequence[Document], path: Path) -> None:
 
 
 def file_name_for(key: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", key).strip("._")[:200] or "document"
+    return re.sub(r"[^\w.-]+", "_", conll2012.plain_key(key)).strip("._")[:200] or "document"
 
 
 def count_dropped(documents: Iterable[Document]) -> Counter[str]:

@@ -14,7 +14,7 @@ _BEGIN = re.compile(r"#\s*begin document ?(.*)", re.IGNORECASE)
 _END = re.compile(r"#\s*end document", re.IGNORECASE)
 _BRACKET = re.compile(r"\(([^()|]+)(\)?)|([^()|]+)\)|\||(.)")
 _NUMBERED_BRACKETS = re.compile(r"(?:\(\d+\)?|\d+\)|\|)++")
-_HEADER = re.compile(r"\(.*\)(?:;(?: part \d+)?)?")
+_HEADER = re.compile(r"\((.*)\)(?:;(?: part (\d{1,9}))?)?")
 _LAST_CELL = re.compile(r"(?<=[ \t])[^ \t]*$")
 _BLANK = frozenset(["-", "_", ""])
 _WORD, _TAG, _SPEAKER = 3, 4, 9
@@ -110,6 +110,13 @@ def _in_scorer_order(document: Document, token: int, brackets: list[str]) -> lis
                 "which CoNLL-2012 cannot express; write JSON Lines or brat"
             )
     return brackets
+
+
+def plain_key(key: str) -> str:
+    """`(name); part 002` as other formats spell it: `name_2`, or just `name` for part 0."""
+    if not (header := _HEADER.fullmatch(key)):
+        return key
+    return f"{header[1]}_{int(header[2])}" if int(header[2] or 0) else header[1]
 
 
 def header_for(key: str) -> str:

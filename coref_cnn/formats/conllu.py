@@ -126,7 +126,7 @@ def _read_document(
         if line[0] == "#":
             if len(rows) > start:
                 end_sentence()
-            name, value = comment.groups("") if (comment := COMMENT.match(line)) else ("", "")
+            name, value = comment.groups("") if (comment := COMMENT.match(line.rstrip())) else ("", "")
             if name == "speaker":
                 speaker = value
             elif name == "text":

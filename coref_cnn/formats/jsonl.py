@@ -36,14 +36,20 @@ _DECODER = msgspec.json.Decoder(_Record)
 
 
 def read(path: Path, language: Language) -> Iterator[Document]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            yield read_line(line, language, path, number)
+    for index, (number, line) in enumerate(numbered_lines(path), 1):
+        yield read_line(line, language, path, number, index)
 
 
-def read_line(line: str, language: Language, path: Path, number: int) -> Document:
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    return [
+        (number, line.lstrip("\ufeff")) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()
+    ]
+
+
+def read_line(line: str, language: Language, path: Path, number: int, index: int) -> Document:
+    """`number` is the line's, and `index` the record's, which names it if it has no `doc_key`."""
     with errors_at(path, number):
-        return _from_record(_DECODER.decode(line.lstrip("\ufeff")), language, f"{path.stem}-{number}")
+        return _from_record(_DECODER.decode(line), language, f"{path.stem}-{index}")
 
 
 @contextmanager

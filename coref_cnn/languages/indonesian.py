@@ -15,7 +15,7 @@ _WHOLE_WORDS = words("""
     sesungguhnya seterusnya setidaknya seutuhnya sewajarnya seyogianya seyogyanya singkatnya soalnya tadinya
     tampaknya tentunya tepatnya umpamanya umumnya untungnya satu-satunya setidak-tidaknya sekurang-kurangnya
     bangku pemangku memangku dipangku pangku tungku teuku tengku tuanku haiku sudoku otaku seppuku sengoku tulku
-    shinjuku maluku saku
+    shinjuku maluku adalah ialah
 """)
 # Roots that end like a clitic, alone or under a prefix: berlaku, penemu, bertanya, empunya.
 _ROOTS = (
