@@ -26,11 +26,11 @@ candidates:
   mention_threshold: 0.3  # the least probability at which a detected span is passed on
 
 training:
-  epochs: 12              # at most; the learning rate falls linearly over them
-  patience: 6             # epochs without a better development score
+  epochs: 20              # at most; the learning rate falls linearly over them
+  patience: 10            # epochs without a better development score
   learning_rate: 0.002
   transformer_learning_rate: 0.00004
-  weight_decay: 0.01
+  weight_decay: 0.2
   batch_tokens: 200       # documents are added to a batch up to this size
   average: 0.99           # decay of the running average of the weights; 0 turns it off
   loss: ranking           # ranking, or cross_entropy as in the papers

@@ -8,6 +8,8 @@ from coref_cnn.errors import CorefError
 from coref_cnn.nn.network import Network
 from coref_cnn.settings import Candidates, Decoding, MentionMode
 
+_CPU = torch.device("cpu")
+
 
 @dataclass
 class Model:
@@ -21,6 +23,7 @@ class Model:
     singletons: Network | None = None
     detector: Network | None = None
     members: list[Network] = field(default_factory=list)  # the classifiers whose variance supp_bf_2 reads
+    device: torch.device = _CPU
 
     @property
     def networks(self) -> list[Network]:
@@ -28,6 +31,7 @@ class Model:
         return list(dict.fromkeys(network for network in roles if network is not None))
 
     def to(self, device: torch.device) -> "Model":
+        self.device = device
         for network in self.networks:
             network.to(device).eval()
         return self

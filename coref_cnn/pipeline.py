@@ -28,8 +28,7 @@ _GPU_BATCH = (2**16, 2**19)
 
 
 def batch_size(model: Model) -> tuple[int, int]:
-    on_gpu = any(weights.is_cuda for network in model.networks for weights in network.encoder.buffers())
-    return _GPU_BATCH if on_gpu else _CPU_BATCH
+    return _GPU_BATCH if model.device.type == "cuda" else _CPU_BATCH
 
 
 def visible_input(model: Model, document: Document, given_mentions: bool) -> Document:

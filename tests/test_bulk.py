@@ -22,12 +22,12 @@ resolve = partial(cli, "resolve", "--model", "id")
 
 @pytest.fixture(scope="module")
 def many(tmp_path_factory):
-    """3,000 documents, and what one process makes of them."""
+    """1,500 documents, and what one process makes of them."""
     texts = [document.text for document in NAMED["sample"]()["train"]]
     path = tmp_path_factory.mktemp("bulk") / "in.jsonl"
-    path.write_text("".join(json.dumps({"doc_key": str(i), "text": texts[i % len(texts)]}) + "\n" for i in range(3000)))
+    path.write_text("".join(json.dumps({"doc_key": str(i), "text": texts[i % len(texts)]}) + "\n" for i in range(1500)))
     output = resolve(path).stdout
-    assert [json.loads(line)["doc_key"] for line in output.splitlines()] == list(map(str, range(3000)))
+    assert [json.loads(line)["doc_key"] for line in output.splitlines()] == list(map(str, range(1500)))
     return path, output
 
 

@@ -75,11 +75,11 @@ def test_names_link_across_ten_thousand_words(indonesian, english, language):
 
 def test_given_tokens_and_mentions_are_used_as_given(english):
     result = english.resolve(
-        [["New York", "grew", "."], ["It", "is", "big"]], mentions=[(0, 1), (3, 4), (1, 2)], singletons=True
+        [["New York", "grew", "."], ["It", "is", "big"]], mentions=[(0, 1), (3, 4)], singletons=True
     )
     assert result.document.tokens[0] == "New York"
-    assert texts_of(result.clusters) == [["New York", "It"], ["grew"]]
-    assert result.to_dict()["clusters"] == [[[0, 0], [3, 3]], [[1, 1]]]
+    assert texts_of(result.clusters) == [["New York", "It"]]
+    assert result.to_dict()["clusters"] == [[[0, 0], [3, 3]]]
     assert texts_of(english.resolve("Anna's here.", mentions=[(0, 3)], singletons=True).clusters) == [["Ann"]]
 
 

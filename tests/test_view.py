@@ -37,7 +37,7 @@ def page(browser):
 @given(documents(crossing=True))
 def test_any_spans_nest_and_cover_exactly_their_text(document):
     spans, stack, covered = document.mentions, [], {}
-    for event, first, second in nest(spans, len(document.tokens), breaks=[2, 3][: len(document.tokens) - 2]):
+    for event, first, second in nest(spans, len(document.tokens), breaks=range(2, len(document.tokens), 3)):
         if event == "open":
             stack.append(first)
         elif event == "close":

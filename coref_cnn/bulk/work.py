@@ -1,5 +1,6 @@
 """The work on one batch. It is the same function in this process, in a local worker and on a Dask cluster."""
 
+import gc
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -44,18 +45,23 @@ class Outcome(NamedTuple):
 @lru_cache(maxsize=1)
 def _resolver(model: str, checksum: int, device: str) -> "Resolver":
     """`checksum` keeps a long-lived worker from using a model that has since been replaced."""
-    from coref_cnn.resolver import Resolver  # a parent that only hands out batches never imports torch
+    gc.disable()  # importing torch makes many objects that all stay; collecting them is only a cost
+    try:
+        from coref_cnn.resolver import Resolver  # a parent that only hands out batches never imports torch
 
-    return Resolver(model, device)
+        return Resolver(model, device)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def resolve_batch(batch: Batch, request: Request, device: str, threads: int | None) -> Outcome:
     """A bad document is named in the outcome. A bad model or option is raised, since every document would fail."""
-    import torch
-
-    if threads:
-        torch.set_num_threads(threads)
     resolver = _resolver(request.model, request.model_checksum, device)
+    if threads:
+        import torch
+
+        torch.set_num_threads(threads)
     readable, failures = [], []
     for number, item in batch:
         try:

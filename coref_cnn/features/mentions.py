@@ -93,14 +93,11 @@ class Mentions:
         keys = self.words.key.take(tokens, mode="clip") >> np.uint64(32)
         return (keys * (slots < self._total("content")[:, None])).astype(np.uint32)
 
-    @cached_property
-    def spellings(self) -> list[list[str]]:
-        """Each mention's words, in their own case and without punctuation."""
-        plain, form = self.words.plain, self.words.form
-        return [
-            [word for index in form[start:end].tolist() if any(map(str.isalnum, word := plain[index]))]
-            for start, end in zip(self.start.tolist(), self.end.tolist(), strict=True)
-        ]
+    def spellings(self, rows: Array | slice = slice(None)) -> list[tuple[str, ...]]:
+        """These mentions' words, in their own case and without punctuation."""
+        spelled = self.words.spelled
+        spans = zip(self.start[rows].tolist(), self.end[rows].tolist(), strict=True)
+        return [tuple(filter(None, spelled[start:end])) for start, end in spans]
 
     def _in_documents(self) -> list[tuple[int, int, int]]:
         offset = self.words.document_starts[self.document]
@@ -132,4 +129,4 @@ class Mentions:
 
     @cached_property
     def strings(self) -> MentionStrings:
-        return MentionStrings(self.spellings)
+        return MentionStrings(self.spellings())

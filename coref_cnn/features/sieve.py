@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import get_args
 
 import numpy as np
@@ -55,7 +56,8 @@ _FORMS: dict[str, Callable[[Name], Forms]] = {
 }
 
 
-def _name(words: list[str], language: Language) -> Name:
+@lru_cache(maxsize=2**14)
+def _name(words: Name, language: Language) -> Name:
     """The name in a mention, without titles; empty if it is none.
 
     Romanised names may be in any case, so a word also counts if it has a capital inside it or an accent,
@@ -77,8 +79,11 @@ def sure_links(mentions: Mentions, rules: Iterable[str]) -> dict[str, Array]:
     if not rules:
         return {}
     language = mentions.words.language
-    eligible = np.flatnonzero(mentions.kind < Kind.DEMONSTRATIVE).tolist()
-    names = {index: name for index in eligible if (name := _name(mentions.spellings[index], language))}
+    eligible = np.flatnonzero(
+        (mentions.kind < Kind.DEMONSTRATIVE) & (mentions.end - mentions.start <= 2 * _LONGEST_NAME)
+    )
+    spellings = zip(eligible.tolist(), mentions.spellings(eligible), strict=True)
+    names = {index: name for index, words in spellings if (name := _name(words, language))}
     document, start, end = mentions.document.tolist(), mentions.start.tolist(), mentions.end.tolist()
     links = {}
     for rule in rules:
@@ -87,6 +92,8 @@ def sure_links(mentions: Mentions, rules: Iterable[str]) -> dict[str, Array]:
         found = []
         for index, name in names.items():
             full, short = _FORMS[rule](name)
+            if not full and not short:
+                continue
             earlier = {*by_short.get((document[index], full), ())}
             for form in short:
                 earlier.update(by_full.get((document[index], form), ()))

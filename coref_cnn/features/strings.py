@@ -8,12 +8,12 @@ from coref_cnn.arrays import Array, number
 class MentionStrings:
     """Each test takes two arrays of mention indices. Case and punctuation are ignored unless it says otherwise."""
 
-    def __init__(self, spellings: list[list[str]]) -> None:
+    def __init__(self, spellings: list[tuple[str, ...]]) -> None:
         lowered = [[word.lower() for word in words] for words in spellings]
         self._texts = np.array([" ".join(words) for words in lowered], dtype=object)
         initials = ("".join(word[0] for word in words) if len(words) > 1 else None for words in lowered)
         self._text, self._initials = number([*self._texts, *initials]).reshape(2, -1)
-        self._cased = number(map(tuple, spellings))
+        self._cased = number(spellings)
         self._word_set = number(map(frozenset, lowered))
         # One bit for each character: a string cannot contain another that has a character which it lacks.
         masks = [sum({1 << (ord(character) % 63) for character in text}) for text in self._texts]

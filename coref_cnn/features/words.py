@@ -65,6 +65,12 @@ class Words:
         return [slice(start, end) for start, end in zip(edges, [*edges[1:], len(self)], strict=True) if end > start]
 
     @cached_property
+    def spelled(self) -> list[str]:
+        """Each token's plain word, or "" for punctuation."""
+        words = [word if word.isalnum() or any(map(str.isalnum, word)) else "" for word in self.plain]
+        return list(map(words.__getitem__, self.form.tolist()))
+
+    @cached_property
     def speaker(self) -> Array:
         """Equal numbers for equal speakers, and 0 for unknown. Their names are never used."""
         if not any(document.speakers for document in self.documents):
@@ -89,7 +95,7 @@ class Words:
     def bigram(self) -> Array:
         """A key for each word together with the next in its document."""
         following = np.roll(self.key, -1)
-        following[self.document_starts[1:] - 1] = 0
+        following[np.diff(self.document, append=-1) != 0] = 0
         return mix(self.key, following)
 
     @cached_property

@@ -30,6 +30,7 @@ class Block(nn.Module):
         super().__init__()
         self.norm = nn.LayerNorm(channels)
         self.convolution = nn.Conv2d(channels, channels, (1, 3), padding=(0, dilation), dilation=(1, dilation))
+        self.convolution.weight.data = self.convolution.weight.data.contiguous(memory_format=torch.channels_last)
         self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, is_token: Tensor) -> Tensor:  # [slots, channels]

@@ -45,7 +45,7 @@ class Stages:
     def __init__(self, job: TrainJob, corpus: Corpus, device: torch.device, progress: Path, report: Report) -> None:
         self.job, self.corpus, self.device, self.progress, self.report = job, corpus, device, progress, report
         self.language = get_language(corpus.language)
-        self.model = Model(corpus.language, job.mentions, job.candidates, _PLAIN_DECODING)
+        self.model = Model(corpus.language, job.mentions, job.candidates, _PLAIN_DECODING, device=device)
         self.initial = self._borrow(job.init, "linker") if job.init else None
         self.unlabelled = load_unlabelled(job.data.unlabelled, corpus.language)
         train = corpus.splits["train"]
