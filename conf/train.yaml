@@ -16,6 +16,7 @@ mentions: gold            # gold or predicted
 singletons: trained       # singleton exclusion: "off", trained, or gold (an oracle)
 sieve: auto               # auto keeps the rules that help on development data; "off"; or a list such as [exact,spelling]
 init: null                # a model to go on training: id, en or a folder
+warm_start: ${data.warm_start}  # with the shipped vectors and sizes, a dilated CNN also starts from the shipped weights
 singleton_from: null      # a model whose singleton classifier is used instead of training one
 detector_from: null       # the same for the mention detector
 skip_finished: false      # if output_dir holds this run, finished, report it instead of stopping

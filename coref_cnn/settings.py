@@ -35,6 +35,7 @@ class Data(Settings, frozen=True):
     max_documents: Count | None
     unlabelled: tuple[str, ...] | str
     window: Count | None
+    warm_start: bool
 
 
 class Vectors(Settings, frozen=True):
@@ -175,6 +176,7 @@ class TrainJob(Job, frozen=True):
     sieve: tuple[SieveRule, ...] | Literal["auto", "off"]
     distillation: Distillation
     init: str | None
+    warm_start: bool
     skip_finished: bool
 
 

@@ -6,3 +6,4 @@ defaults:
 name: coin
 language: id
 window: 50
+warm_start: false  # the shipped model has already seen this corpus

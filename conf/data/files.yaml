@@ -11,3 +11,4 @@ fold: 0
 max_documents: null # train on only this many
 unlabelled: []      # more text for word2vec or a teacher: id-wiki, a corpus's name, or paths
 window: 100         # the default of candidates.window
+warm_start: true    # the default of warm_start

@@ -6,3 +6,4 @@ defaults:
 name: gum
 language: en
 window: 50
+warm_start: false  # the shipped model has already seen this corpus

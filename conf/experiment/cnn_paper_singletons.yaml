@@ -5,3 +5,5 @@ defaults:
   - override /model: random
 
 singletons: trained
+singleton_training:
+  epochs: 12

@@ -34,12 +34,12 @@ def read(path: Path, language: Language) -> Iterator[Document]:
             blocks.append(_Block(number, line.removeprefix("#Text=")))
         elif line.strip():
             cells = line.split("\t")
-            if len(cells) < 4 or not blocks or not cells[2]:
+            if len(cells) < 4 or not blocks or not cells[2].strip():
                 raise input_error(path, number, "expected '#Text=', then rows of 4 or more tab-separated columns")
             block = blocks[-1]
-            block.tokens.append(cells[2])
-            if cells[3] != "_":
-                _read_labels(block, cells[3], path, number)
+            block.tokens.append(cells[2].strip())
+            if (labels := cells[3].strip()) != "_":
+                _read_labels(block, labels, path, number)
     for index, block in enumerate(blocks):
         yield _build(f"{path.stem}-{index}", block, path)
 
@@ -60,8 +60,8 @@ def _read_labels(block: _Block, cell: str, path: Path, line: int) -> None:
 
 def _build(key: str, block: _Block, path: Path) -> Document:
     tokens, spans, dropped = block.tokens, block.spans, block.dropped
-    if len("".join("".join(tokens).split())) < len("".join(block.text.split())):
-        raise input_error(path, block.line, "the rows stop before this text does: is the file truncated?")
+    if "".join("".join(tokens).split()) != "".join(block.text.split()):
+        raise input_error(path, block.line, "the rows do not spell this text: is the file truncated?")
     for _, first, second, line in block.links:
         if missing := {first, second} - spans.keys():
             raise input_error(path, line, f"a link to mention {min(missing)}, which this document does not have")

@@ -104,8 +104,8 @@ def _read_table(path: Path) -> tuple[list[_Layer], list[_Row]]:
         elif line.startswith("#Text="):
             unread, text_line = sum(map(str.isalnum, _unescape(line[6:]))), number
         elif line.strip() and line[0] != "#":
-            cells = line.split("\t")
-            if not (match := _ROW.match(line)) or len(cells) < width or not all(cells[2:width]):
+            cells = [cell.strip(" ") for cell in line.split("\t")]
+            if not (match := _ROW.match("\t".join(cells))) or len(cells) < width or not all(cells[2:width]):
                 raise input_error(path, number, f"expected a row such as '1-1 0-4 word' with {width} columns and tabs")
             rows.append(_Row(number, match[1], bool(match[2]), (int(match[3]), int(match[4])), cells))
             unread -= 0 if match[2] else len(cells[2])

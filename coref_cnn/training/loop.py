@@ -127,11 +127,12 @@ def fit(
     objective: Objective,
     examples: Sequence[Sequence[Example]],
     validate: Callable[[], float] | None,
+    margin: float,
     seed: int,
     progress_file: Path,
     report: Report,
 ) -> None:
-    """Leave the network with its best weights by `validate`, or else its last.
+    """Leave the network with the weights of the last epoch within `margin` of the best by `validate`.
 
     Each epoch is seeded afresh and saved to `progress_file`, so a resumed run ends exactly as an unbroken one.
     """
@@ -154,10 +155,10 @@ def fit(
             report(f"{stage}/loss/{name}", loss, epoch)
         with trainer.averaged():
             score = validate() if validate else 0.0
-            if score >= state["best_score"]:
+            if score >= state["best_score"] - margin:
                 state |= {
                     "best_epoch": epoch,
-                    "best_score": score,
+                    "best_score": max(score, state["best_score"]),
                     "best": [w.detach().clone() for w in trainer.weights],
                 }
         if validate:

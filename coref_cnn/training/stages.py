@@ -25,8 +25,8 @@ from coref_cnn.training.estimators import fit_estimator
 from coref_cnn.training.examples import Example, make_examples, span_keys
 from coref_cnn.training.loop import Report, fit
 from coref_cnn.training.losses import Objective
-from coref_cnn.training.starting_vectors import choose_source, starting_vectors
-from coref_cnn.training.tuning import ScoredSplit
+from coref_cnn.training.starting_point import choose_source, starting_vectors, warm_start
+from coref_cnn.training.tuning import ScoredSplit, noise_margin
 from coref_cnn.vectors.table import VectorTable
 
 logger = logging.getLogger(__name__)
@@ -165,7 +165,10 @@ class Stages:
             documents = [*self.corpus.splits["train"], *self.unlabelled]
             self.tables[source] = starting_vectors(source, job.vectors, documents, language, job.seed)
         torch.manual_seed(random.Random(f"{job.seed} {stage}").getrandbits(32))
-        return Network(Blueprint(architecture, tasks, self.entity_types), self.tables[source]).to(self.device)
+        network = Network(Blueprint(architecture, tasks, self.entity_types), self.tables[source])
+        if job.warm_start and source == "shipped" and warm_start(network, job.vectors.path or language):
+            logger.info("%s: starting from the weights of the model %r", stage, job.vectors.path or language)
+        return network.to(self.device)
 
     def _fit(
         self, stage: str, network: Network, training: Training, examples: Examples, validate: Callable[[], float] | None
@@ -177,7 +180,8 @@ class Stages:
             return
         if (states := examples[0][0].teacher_states) is not None and isinstance(architecture, DocumentModel):
             objective.imitation = nn.Linear(architecture.channels, states.shape[1]).to(self.device)
-        fit(objective, examples, validate, self.job.seed, self.progress / f"{stage}.pt", self.report)
+        margin = noise_margin(self.corpus.splits["dev"])
+        fit(objective, examples, validate, margin, self.job.seed, self.progress / f"{stage}.pt", self.report)
         round_weights(network)
 
     def _on_dev(self, model: Model) -> ScoredSplit:

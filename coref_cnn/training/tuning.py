@@ -21,9 +21,21 @@ from coref_cnn.settings import Clustering, Decoding
 LINK_THRESHOLDS = (0.01, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.99)
 SINGLETON_THRESHOLDS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # a small development set has peaks that are only noise
-_MIN_GAIN = 0.1  # CoNLL points that a sieve rule, or a higher singleton threshold, must add
+_USUAL_THRESHOLD = 0.4
+_PULL = 40  # towards it, in noise margins for each squared unit of distance
+_MAX_PULL = 4  # noise margins
 _WEIGHTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def _smoothed(scores: Sequence[float] | Array) -> Array:
+    return np.convolve(np.pad(scores, len(_SMOOTHING) // 2, mode="edge"), _SMOOTHING, mode="valid")
+
+
+def noise_margin(documents: Sequence[Document]) -> float:
+    """Points of development score that may be chance: about 1 with 30 chains, and never under 0.1."""
+    chains = sum(len(cluster) > 1 for document in documents for cluster in document.clusters or ())
+    return float(np.clip(30 / max(chains, 1), 0.1, 1.5))
 
 
 class ScoredSplit:
@@ -31,6 +43,7 @@ class ScoredSplit:
 
     def __init__(self, keys: Sequence[Document], scored: Sequence[Scored]) -> None:
         self.keys, self.scored = keys, scored
+        self.margin = noise_margin(keys)
         found: list[int] = []  # the key's entity for each scored mention, or -1
         missed: list[int] = []
         sizes: list[int] = []
@@ -58,16 +71,18 @@ class ScoredSplit:
         return float(conll_f1(count(Labelling(key, response, np.zeros_like(key), 1), metrics=CONLL_METRICS)))
 
     def best_threshold(self, decoding: Decoding) -> tuple[float, Decoding]:
-        """The link threshold with the best smoothed score, and that score. A threshold that is set stays."""
+        """The link threshold with the best smoothed score, and that score. A threshold that is set stays.
+
+        The smaller the development set, the more an unusual threshold must gain to be believed.
+        """
         table, clustering = Links.concatenate(self.tables(decoding)), decoding.clustering
         if clustering.threshold is not None:
             return self.conll(table, clustering), decoding
         scores = [self.conll(table, replace(clustering, threshold=threshold)) for threshold in LINK_THRESHOLDS]
-        smooth = np.convolve(np.pad(scores, len(_SMOOTHING) // 2, mode="edge"), _SMOOTHING, mode="valid").round(9)
-        score, _, threshold = max(
-            zip(smooth.tolist(), -abs(np.array(LINK_THRESHOLDS) - 0.5), LINK_THRESHOLDS, strict=True)
-        )
-        return score, replace(decoding, clustering=replace(clustering, threshold=threshold))
+        smooth = _smoothed(scores)
+        pull = self.margin * np.minimum(_PULL * (np.array(LINK_THRESHOLDS) - _USUAL_THRESHOLD) ** 2, _MAX_PULL)
+        best = int((smooth - pull).argmax())
+        return float(smooth[best]), replace(decoding, clustering=replace(clustering, threshold=LINK_THRESHOLDS[best]))
 
     def tune(self, decoding: Decoding, choose_singleton_threshold: bool, choose_rules: bool) -> Decoding:
         """With `choose_rules`, `decoding.sieve` lists the rules to try."""
@@ -77,7 +92,7 @@ class ScoredSplit:
         def consider(**changes: Any) -> None:
             nonlocal start, score, best
             new_score, tuned = self.best_threshold(replace(start, **changes))
-            if new_score > score + _MIN_GAIN:
+            if new_score > score + self.margin:
                 start, score, best = replace(start, **changes), new_score, tuned
 
         for rule in decoding.sieve if choose_rules else ():
@@ -125,7 +140,7 @@ class ScoredSplit:
         cuts = np.arange(1, 20) / 20
         said = self.coreferent >= cuts[:, None]
         f1 = 200 * (said & self.is_coreferent).sum(axis=1) / np.maximum(said.sum(axis=1) + self.is_coreferent.sum(), 1)
-        smooth = np.convolve(np.pad(f1, 2, mode="edge"), _SMOOTHING, mode="valid")
+        smooth = _smoothed(f1)
         return float(smooth.max()), float(cuts[smooth.argmax()])
 
     def singleton_report(self, cut: float) -> dict[str, float]:

@@ -26,7 +26,7 @@ from coref_cnn.training.examples import Example, make_examples
 from coref_cnn.training.loop import Trainer, batch_examples
 from coref_cnn.training.losses import Objective, binary_loss, read_batch
 from coref_cnn.training.sampling import coreferent
-from coref_cnn.training.starting_vectors import starting_vectors
+from coref_cnn.training.starting_point import starting_vectors
 
 _PAIR_BATCH = 32
 

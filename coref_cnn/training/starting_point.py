@@ -1,13 +1,16 @@
-"""Choosing and making the word vectors that a run starts from."""
+"""What a new network starts from: its word vectors, and perhaps the weights that were trained on them."""
 
 from collections.abc import Sequence
 from pathlib import Path
+
+import torch
 
 from coref_cnn.checkpoint import load_model
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
 from coref_cnn.features.forms import plain
 from coref_cnn.model_folder import SHIPPED
+from coref_cnn.nn.network import Network
 from coref_cnn.settings import AnyModel, DocumentModel, Vectors
 from coref_cnn.vectors.table import VectorTable
 
@@ -39,3 +42,21 @@ def starting_vectors(
     if not settings.path:
         raise CorefError("vectors=file needs vectors.path: a word2vec, GloVe or FastText file")
     return read_vectors(Path(settings.path).expanduser(), sentences, settings.max_words)
+
+
+@torch.no_grad()
+def warm_start(network: Network, name: str) -> bool:
+    """Copy the weights of the model whose vectors the network uses, if their encoders have the same sizes."""
+    source = load_model(name).networks[0]
+    ours, theirs = network.blueprint.architecture, source.blueprint.architecture
+    if not isinstance(ours, DocumentModel) or not isinstance(theirs, DocumentModel):
+        return False
+    sizes = ("transformer", "channels", "dilations", "mention_size", "pair_size")
+    if any(getattr(ours, size) != getattr(theirs, size) for size in sizes):
+        return False
+    trained = dict(source.named_parameters())
+    for part, weights in network.named_parameters():
+        if part in trained:  # the mention layer may have further columns, for entity types
+            shared = min(weights.shape[-1], trained[part].shape[-1])
+            weights[..., :shared] = trained[part][..., :shared]
+    return True
