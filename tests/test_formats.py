@@ -104,7 +104,8 @@ def round_trip(originals, format):
 @given(first=documents("a"), second=documents("b c"))
 def test_round_trips_keep_tokens_and_clusters(format, first, second):
     for before, after in zip([first, second], round_trip([first, second], format), strict=True):
-        assert (after.sentences, after.clusters) == (before.sentences, before.clusters)
+        assert (after.tokens, after.clusters) == (before.tokens, before.clusters)
+        assert format == "conllu" or after.sentences == before.sentences
 
 
 @given(documents(crossing=True))
@@ -123,12 +124,13 @@ def test_crossing_mentions_of_one_entity_are_refused_and_nothing_is_written(tmp_
 
 @given(first=documents("a"), second=documents("b"))
 def test_udapi_reads_what_we_write(first, second):
-    originals = [original.excerpt(0, original.sentence_ends[0]) for original in (first, second)]
     with tempfile.TemporaryDirectory() as folder:
-        write_documents(originals, Path(folder, "out.conllu"))
-        entities = udapi.Document(f"{folder}/out.conllu").coref_entities
-    theirs = [sorted((m.words[0].ord - 1, m.words[-1].ord) for m in entity.mentions) for entity in entities]
-    assert sorted(theirs) == sorted(sorted(cluster) for original in originals for cluster in original.clusters)
+        write_documents([first, second], Path(folder, "out.conllu"))
+        read = udapi.Document(f"{folder}/out.conllu")
+    index = {node: position for position, node in enumerate(read.nodes)}
+    theirs = [sorted((index[m.words[0]], index[m.words[-1]] + 1) for m in e.mentions) for e in read.coref_entities]
+    shifted = [[(a + len(first.tokens), b + len(first.tokens)) for a, b in cluster] for cluster in second.clusters]
+    assert sorted(theirs) == sorted(map(sorted, [*first.clusters, *shifted]))
 
 
 def test_speakers_tags_types_and_heads_are_kept():

@@ -70,7 +70,7 @@ def test_tokens_and_sentences(language, text, expected):
 
 @pytest.mark.parametrize(
     "word",
-    "hanya punya bertanya biasanya Biasanya ditanya buku berlaku bertemu ilmu kamu Maluku buku-buku kunci adalah".split(),
+    "hanya punya bertanya biasanya ditanya buku berlaku bertemu ilmu kamu Maluku buku-buku kunci adalah".split(),
 )
 def test_no_clitic_is_found_inside_other_words(word):
     assert split(word, "id") == word

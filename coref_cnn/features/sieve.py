@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -21,6 +21,11 @@ _LONGEST_NAME = 8
 Name = tuple[str, ...]
 # A rule gives a name's full form and its short forms. Two names match if one's full form is a short form of the other.
 Forms = tuple[str, list[str]]
+
+
+def rules_named(setting: tuple[SieveRule, ...] | Literal["auto", "off"]) -> tuple[SieveRule, ...]:
+    """For "auto", the rules to try."""
+    return RULES if setting == "auto" else () if setting == "off" else setting
 
 
 def _joined(words: Iterable[str]) -> str:

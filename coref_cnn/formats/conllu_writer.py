@@ -1,5 +1,7 @@
 """Writing CorefUD's CoNLL-U."""
 
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from urllib.parse import quote
 
 from coref_cnn.document import Document, Source, Span
@@ -14,8 +16,15 @@ def write(document: Document, number: int) -> str:
     """`number` is the document's place in the file, which keeps its entity and sentence ids unique there."""
     source = document.source
     if source is None or source.format != "conllu":
-        source = _plain_lines(document, number)
+        source = _plain_lines(_without_crossed_breaks(document), number)
     return _with_entities(document, source, number)
+
+
+def _without_crossed_breaks(document: Document) -> Document:
+    """CorefUD allows no mention across sentences, so the sentences that one spans are written as one."""
+    ends = document.sentence_ends
+    crossed = {end for a, b in document.mentions for end in ends[bisect_right(ends, a) : bisect_left(ends, b)]}
+    return replace(document, sentence_ends=tuple(end for end in ends if end not in crossed))
 
 
 def _plain_lines(document: Document, number: int) -> Source:

@@ -12,7 +12,7 @@ from coref_cnn.checkpoint import load_model
 from coref_cnn.corpora import load_corpus
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
-from coref_cnn.features.sieve import RULES
+from coref_cnn.features.sieve import rules_named
 from coref_cnn.files import write_json
 from coref_cnn.languages import get_language
 from coref_cnn.languages.alignment import as_typed
@@ -78,12 +78,11 @@ def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, change
         clustering = msgspec.convert(msgspec.to_builtins(saved.clustering) | changes, Clustering)
     except msgspec.ValidationError as error:
         raise CorefError(f"bad clustering setting: {error}") from None
-    rules = {"auto": RULES, "off": ()}[job.sieve] if isinstance(job.sieve, str) else job.sieve
     decoding = Decoding(
         clustering=clustering,
         singletons=job.singletons or saved.singletons,
         singleton_threshold=saved.singleton_threshold if job.singleton_threshold is None else job.singleton_threshold,
-        sieve=saved.sieve if rules is None else rules,
+        sieve=saved.sieve if job.sieve is None else rules_named(job.sieve),
     )
     if decoding == saved and not changed:
         return decoding

@@ -10,7 +10,7 @@ from coref_cnn.checkpoint import load_model, save_model
 from coref_cnn.corpora import Corpus, has_chain, load_corpus
 from coref_cnn.document import Document
 from coref_cnn.errors import CorefError
-from coref_cnn.features.sieve import RULES
+from coref_cnn.features.sieve import RULES, rules_named
 from coref_cnn.files import read_json, write_json
 from coref_cnn.formats import count_dropped
 from coref_cnn.model import Model, choose_device
@@ -87,11 +87,10 @@ def _load_training_corpus(job: TrainJob) -> Corpus:
 
 
 def _tune(job: TrainJob, dev: ScoredSplit) -> Decoding:
-    rules = {"auto": RULES, "off": ()}[job.sieve] if isinstance(job.sieve, str) else job.sieve
     decoding = Decoding(
         clustering=job.clustering,
         singletons=job.singletons,
         singleton_threshold=job.singleton_threshold or 0.0,
-        sieve=rules,
+        sieve=rules_named(job.sieve),
     )
     return dev.tune(decoding, job.singleton_threshold is None, job.sieve == "auto")
