@@ -38,6 +38,7 @@ training:
   pairs: all              # all, soon or suherik; the last two need cross_entropy
   max_mentions: 400       # a document with more is learned in parts
   retokenize: true        # with predicted mentions, also learn each text as `resolve` would tokenize it
+  tag_weight: 0           # with predicted mentions, the weight of also learning to predict tags and entity types
 
 singleton_training:
   epochs: ${training.epochs}

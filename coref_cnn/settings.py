@@ -117,6 +117,7 @@ class Training(Settings, frozen=True):
     pairs: Literal["all", "soon", "suherik"]
     max_mentions: Annotated[int, Meta(ge=2)]
     retokenize: bool
+    tag_weight: Weight = 0.0
 
     def __post_init__(self) -> None:
         if self.loss == "ranking" and self.pairs != "all":

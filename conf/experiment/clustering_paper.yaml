@@ -3,6 +3,7 @@
 defaults:
   - override /data: idnews
   - override /model: mlp
+  - override /vectors: shipped
   - override /clustering: supp_bf_2
 
 data:

@@ -62,8 +62,9 @@ def retokenize(document: Document, language: Language) -> Document:
     """The document as `resolve` would tokenize it, with each mention moved to the tokens that it touches."""
     fresh = tokenize(as_typed(document) if document.text is None else document.text, language, document.key)
     old, new = unspaced_offsets(document), unspaced_offsets(fresh)
-    if document.speakers:
-        fresh = replace(fresh, speakers=tuple(document.speakers[i] for i in old[:, 1].searchsorted(new[:, 0], "right")))
+    origins = old[:, 1].searchsorted(new[:, 0], "right").tolist()
+    speakers, tags = (column and tuple(column[i] for i in origins) for column in (document.speakers, document.tags))
+    fresh = replace(fresh, speakers=speakers, tags=tags)
     if document.clusters is None:
         return fresh
     moved = (covering_tokens(new, [(old[a, 0], old[b - 1, 1]) for a, b in cluster]) for cluster in document.clusters)

@@ -1,6 +1,7 @@
 """Building blocks that the networks share."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -37,7 +38,9 @@ def tensor(array: Array, like: Tensor) -> Tensor:
 
 def take(table: Tensor, rows: Array) -> Tensor:
     """table[rows], with a backward pass that is fast and repeatable."""
-    return table.index_select(0, tensor(rows.reshape(-1), table)).view(*rows.shape, *table.shape[1:])
+    if rows.ndim == 1:
+        return table.index_select(0, tensor(rows, table))
+    return take(table, rows.reshape(-1)).view(*rows.shape, *table.shape[1:])
 
 
 def span_means(table: Tensor, start: Array, end: Array) -> Tensor:
@@ -69,9 +72,11 @@ def _has_bfloat16(device_type: str) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def low_precision(like: Tensor, wanted: bool) -> torch.autocast:
+def low_precision(like: Tensor, wanted: bool) -> AbstractContextManager[object]:
     """bfloat16 products, on hardware where they are faster."""
-    return torch.autocast(like.device.type, torch.bfloat16, enabled=wanted and _has_bfloat16(like.device.type))
+    if wanted and _has_bfloat16(like.device.type):
+        return torch.autocast(like.device.type, torch.bfloat16)
+    return nullcontext()
 
 
 class Dropout(nn.Module):

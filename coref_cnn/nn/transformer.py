@@ -18,6 +18,7 @@ from coref_cnn.settings import DocumentModel
 
 _MAX_WORD_PIECES = 8
 _WINDOW = 510
+_SIMILAR = 0.7  # the shortest input of a call, as a share of the longest
 _OVERLAP = 48  # pieces of context on each side of a window's own
 
 
@@ -71,16 +72,31 @@ class TransformerWords(nn.Module):
         pieces = np.fromiter(chain.from_iterable(map(pieces_of.__getitem__, tokens)), np.int64)
         edges = running_total(np.array([len(pieces_of[token]) for token in tokens]))
         passages = words.passage_starts[words.passage[stretch.start] : words.passage[stretch.stop - 1] + 2]
+        windows = self._windows(edges[passages - stretch.start])
+        inputs = [np.array([first, *pieces[read], separator]) for read, _ in windows]
+        hidden = self._encode(inputs, padding)
+        states = [
+            hidden[index][1 + kept.start - read.start : 1 + kept.stop - read.start]
+            for index, (read, kept) in enumerate(windows)
+        ]
+        return self.project(span_means(torch.cat(states).float(), edges[:-1], edges[1:]))
+
+    def _encode(self, inputs: list[Array], padding: int) -> dict[int, Tensor]:
+        """Inputs of similar length share a call, since each call converts all the weights to bfloat16."""
         like = self.project.weight
-        states = []
-        for read, kept in self._windows(edges[passages - stretch.start]):
-            ids = np.full((1, min(rounded_up(read.stop - read.start + 2), self.window + 2)), padding)
-            ids[0, : read.stop - read.start + 2] = [first, *pieces[read], separator]
-            mask = np.arange(ids.shape[1])[None] < read.stop - read.start + 2
+        waiting = sorted(range(len(inputs)), key=lambda index: -len(inputs[index]))
+        hidden: dict[int, Tensor] = {}
+        while waiting:
+            width = min(rounded_up(len(inputs[waiting[0]])), self.window + 2)
+            batch = [index for index in waiting if len(inputs[index]) >= _SIMILAR * len(inputs[waiting[0]])]
+            waiting = waiting[len(batch) :]
+            mask = np.arange(width) < np.array([[len(inputs[index])] for index in batch])
+            ids = np.full(mask.shape, padding)
+            ids[mask] = np.concatenate([inputs[index] for index in batch])
             with low_precision(like, True):
-                hidden = self.model(input_ids=tensor(ids, like), attention_mask=tensor(mask, like)).last_hidden_state
-            states.append(hidden[0, 1 + kept.start - read.start : 1 + kept.stop - read.start].float())
-        return self.project(span_means(torch.cat(states), edges[:-1], edges[1:]))
+                output = self.model(input_ids=tensor(ids, like), attention_mask=tensor(mask, like))
+            hidden.update(zip(batch, output.last_hidden_state, strict=True))
+        return hidden
 
     def _windows(self, passages: Array) -> list[tuple[slice, slice]]:
         """For each window, the pieces that it reads and the ones whose states it supplies."""

@@ -70,6 +70,7 @@ class Example:
     document: Document  # without its chains
     labels: Labels
     teacher_states: Array | None = None  # [tokens, channels]
+    tags: tuple[str, ...] | None = None  # to be predicted, as a side task
 
 
 def pieces(document: Document, max_mentions: int) -> Iterator[Document]:
@@ -82,17 +83,27 @@ def pieces(document: Document, max_mentions: int) -> Iterator[Document]:
         yield from pieces(document.excerpt(start, end), max_mentions)
 
 
+def _with_types_in_tags(document: Document) -> Document:
+    """The head word of a mention gets its entity type as part of its tag: NOUN/person."""
+    if document.tags is None:
+        return document
+    types = {document.head_of(span): kinds[0] for span, kinds in document.entity_types.items() if kinds}
+    return replace(document, tags=tuple(f"{tag}/{types.get(token, '')}" for token, tag in enumerate(document.tags)))
+
+
 def make_examples(
     documents: Sequence[Document], mentions: MentionMode, training: Training, language: Language
 ) -> list[list[Example]]:
     """Each inner list holds versions of one text; an epoch draws one of them."""
 
+    learns_tags = training.tag_weight > 0 and mentions == "predicted"
+
     def example(document: Document) -> Example:
         visible = replace(document, clusters=None) if mentions == "gold" else document.without_annotation()
-        return Example(visible, Labels.of(document))
+        return Example(visible, Labels.of(document), tags=document.tags if learns_tags else None)
 
     examples = []
-    for document in documents:
+    for document in map(_with_types_in_tags, documents) if learns_tags else documents:
         raw = mentions == "predicted" and document.text is not None  # its tokens may have been cut at gold spans
         for piece in pieces(retokenize(document, language) if raw else document, training.max_mentions):
             versions = [piece]

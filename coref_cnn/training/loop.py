@@ -44,7 +44,7 @@ def batch_examples(examples: Sequence[Sequence[Example]], max_tokens: int, rng: 
 class Trainer:
     def __init__(self, objective: Objective) -> None:
         self.objective, self.settings = objective, objective.training
-        modules = nn.ModuleList(filter(None, [objective.network, objective.imitation]))
+        modules = nn.ModuleList(filter(None, [objective.network, objective.side_tasks]))
         named = {name: weights for name, weights in modules.named_parameters() if weights.requires_grad}
         self.weights: list[Tensor] = list(named.values())
         pretrained = [weights for name, weights in named.items() if ".transformer.model." in name]

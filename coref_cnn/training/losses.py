@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from coref_cnn.arrays import Array
@@ -19,6 +19,7 @@ from coref_cnn.nn.network import Network
 from coref_cnn.settings import Candidates, Training
 from coref_cnn.training.examples import Example, Labels
 from coref_cnn.training.sampling import coreferent, sample_pairs
+from coref_cnn.training.side_tasks import SideTasks
 
 _COARSE_WEIGHT = 0.5
 _SPEAKER_DROPOUT = 0.2  # raw text comes without speakers
@@ -54,8 +55,7 @@ class Objective:
     language: Language
     candidates: Candidates
     training: Training
-    state_weight: float = 0.0
-    imitation: nn.Module | None = None  # maps our token states to a teacher's; not part of the saved model
+    side_tasks: SideTasks | None = None
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         network = self.network
@@ -63,11 +63,7 @@ class Objective:
             examples = [replace(example, document=replace(example.document, speakers=None)) for example in examples]
         words, labels = read_batch(examples, self.language)
         encoded = network.encoder(words, slice(0, len(words)))
-        losses: dict[str, Tensor] = {}
-        if self.imitation:
-            teacher = np.concatenate([example.teacher_states for example in examples])
-            error = self.imitation(encoded.states) - tensor(teacher, encoded.states)
-            losses["teacher_states"] = self.state_weight * error.square().mean(dim=1).sum()
+        losses = self.side_tasks(encoded.states, examples) if self.side_tasks else {}
         mention_logits = None
         if "detect" in network.tasks:
             labels, mention_logits = self._detect(encoded, words, labels, losses)

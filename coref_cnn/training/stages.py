@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
 
 from coref_cnn.checkpoint import load_model, round_weights
 from coref_cnn.clustering.choice import paper_settings
@@ -25,6 +24,7 @@ from coref_cnn.training.estimators import fit_estimator
 from coref_cnn.training.examples import Example, make_examples, span_keys
 from coref_cnn.training.loop import Report, fit
 from coref_cnn.training.losses import Objective
+from coref_cnn.training.side_tasks import SideTasks
 from coref_cnn.training.starting_point import choose_source, starting_vectors, warm_start
 from coref_cnn.training.tuning import ScoredSplit, noise_margin
 from coref_cnn.vectors.table import VectorTable
@@ -173,13 +173,15 @@ class Stages:
     def _fit(
         self, stage: str, network: Network, training: Training, examples: Examples, validate: Callable[[], float] | None
     ) -> None:
-        objective = Objective(network, self.language, self.job.candidates, training, self.job.distillation.state_weight)
+        objective = Objective(network, self.language, self.job.candidates, training)
         architecture = network.blueprint.architecture
         if isinstance(architecture, ClassicalModel):
             fit_estimator(objective, examples, self.job.seed)
             return
-        if (states := examples[0][0].teacher_states) is not None and isinstance(architecture, DocumentModel):
-            objective.imitation = nn.Linear(architecture.channels, states.shape[1]).to(self.device)
+        if isinstance(architecture, DocumentModel):
+            flat = [example for versions in examples for example in versions]
+            weights = self.job.distillation.state_weight, training.tag_weight
+            objective.side_tasks = SideTasks(architecture.channels, flat, *weights).to(self.device)
         margin = noise_margin(self.corpus.splits["dev"])
         fit(objective, examples, validate, margin, self.job.seed, self.progress / f"{stage}.pt", self.report)
         round_weights(network)
