@@ -30,6 +30,7 @@ class Data(Settings, frozen=True):
     test: str | None
     format: str | None
     dev_fraction: Annotated[float, Meta(gt=0, lt=1)]
+    train_on_dev: bool
     folds: Annotated[int, Meta(ge=2)] | None
     fold: Natural
     max_documents: Count | None
@@ -179,6 +180,13 @@ class TrainJob(Job, frozen=True):
     init: str | None
     warm_start: bool
     skip_finished: bool
+
+    def __post_init__(self) -> None:
+        tuned = None in (self.clustering.threshold, self.singleton_threshold) or self.sieve == "auto"
+        if self.data.train_on_dev and (tuned or self.clustering.tune):
+            raise ValueError(
+                "data.train_on_dev leaves nothing to tune on: set clustering.threshold, singleton_threshold and sieve"
+            )
 
 
 class EvaluateJob(Job, frozen=True):

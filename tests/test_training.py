@@ -279,6 +279,7 @@ def test_a_document_with_5000_mentions_trains(tmp_path):
         ("vectors=file", "vectors.path"),
         ("device=cuda:99", "not available"),
         ("init=en", "language"),
+        ("data.train_on_dev=true", "nothing to tune on"),
     ],
 )
 def test_bad_settings_leave_nothing_behind(tmp_path, override, message):

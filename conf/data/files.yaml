@@ -6,6 +6,7 @@ dev: null           # default: carved from train, by document
 test: null          # default: the development scores are reported
 format: null        # default: from the file names
 dev_fraction: 0.15
+train_on_dev: false # for a final model: also learn the development split, with thresholds from an earlier run
 folds: null         # cross-validate: the test split becomes fold `fold` of train and dev together
 fold: 0
 max_documents: null # train on only this many

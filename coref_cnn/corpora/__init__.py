@@ -101,6 +101,9 @@ def load_corpus(data: Data, language: str, training: bool = True) -> Corpus:
     if "dev" not in splits and "train" in splits:
         splits["train"], splits["dev"] = _carve(splits["train"], data.dev_fraction)
         origins["dev"] = "held out from train"
+    if data.train_on_dev and "train" in splits:
+        splits["train"] = splits["train"] + splits["dev"]
+        origins["dev"] = "also trained on, so its scores mean nothing"
     if data.max_documents and "train" in splits:
         splits["train"] = _shuffled(splits["train"])[: data.max_documents]
     return Corpus(data.name, language, splits, origins)
