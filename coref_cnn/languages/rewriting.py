@@ -26,6 +26,7 @@ class _Rewriter:
         self.text, self.offsets = document.layout()
         self.clusters = document.clusters or ()
         self.names: dict[int, tuple[Span, str] | None] = {}
+        self.empty_words = language.pronouns.keys() | language.determiners | _DANGLING
         self.pending: set[int] = set()  # entities whose names are being built
         # First and second persons stay, since the verb agrees with them; so do reflexives.
         self.pronouns = sorted(
@@ -81,17 +82,16 @@ class _Rewriter:
 
     def _descriptions(self, cluster: tuple[Span, ...]) -> list[Span]:
         """The mentions that say more than a pronoun does."""
-        empty = self.language.pronouns.keys() | self.language.determiners | _DANGLING
-        return [(a, b) for a, b in cluster if not all(token.lower() in empty for token in self.tokens[a:b])]
+        return [(a, b) for a, b in cluster if not all(token.lower() in self.empty_words for token in self.tokens[a:b])]
 
     def _name(self, entity: int) -> tuple[Span, str] | None:
         """The first proper name, or else the first description, with its own pronouns resolved."""
         if entity in self.names or entity in self.pending or len(self.pending) > _MAX_DEPTH:
             return self.names.get(entity)
-        cores = [self._core(span) for span in self._descriptions(self.clusters[entity])]
+        descriptions = self._descriptions(self.clusters[entity])
         self.names[entity] = None
-        if cores:
-            start, end = next(filter(self._is_proper, cores), cores[0])
+        if descriptions:
+            start, end = next(filter(self._is_proper, map(self._core, descriptions)), self._core(descriptions[0]))
             self.pending.add(entity)
             inner = self.pronouns[bisect_left(self.pronouns, (start,)) : bisect_left(self.pronouns, (end,))]
             edits = [self._edit((token, token + 1), other) for token, other in inner]
