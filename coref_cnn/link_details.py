@@ -78,10 +78,11 @@ class LinkDetails:
                 }
             )
             by_anaphor[anaphor] = links[-1]
-        for anaphor, antecedent, probability, backing in self.rows(self.runners_up(runners_up), _DIGITS):
-            if link := by_anaphor.get(anaphor):
-                candidate = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
-                link.setdefault("runners_up", []).append(candidate)
+        rows = self.runners_up(runners_up)
+        rows = rows[np.isin(self.table.anaphor[rows], self.table.anaphor[self.chosen], kind="table")]
+        for anaphor, antecedent, probability, backing in self.rows(rows, _DIGITS):
+            candidate = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
+            by_anaphor[anaphor].setdefault("runners_up", []).append(candidate)
         return links
 
     @classmethod

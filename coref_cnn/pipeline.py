@@ -24,6 +24,7 @@ from coref_cnn.nn.network import Network
 
 MIN_PROBABILITY = 1e-3  # a less probable link is left out of the table
 _CPU_BATCH = (2048, 2**15)  # tokens and pairs at a time: what fits the processor's cache
+_MAX_GROWTH = 16  # of the buffer of mention vectors, at one time
 _GPU_BATCH = (2**16, 2**19)
 
 
@@ -102,8 +103,8 @@ def _read(
 ) -> tuple[Mentions, Tensor | None, dict[Network, Tensor]]:
     """Find the mentions and give each reader's vector for them. Token states live only as long as their stretch."""
     spans = [np.zeros((2, 0), dtype=np.int64)]
-    logits = []
-    vectors: dict[Network, list[Tensor]] = {network: [] for network in readers}
+    logits: list[float] = []
+    vectors = {network: _Rows() for network in readers}
     for stretch in words.stretches(batch_size(model)[0]):
         encoded = {network: network.encoder(words, stretch) for network in readers}
         if given is not None:
@@ -112,26 +113,37 @@ def _read(
             _, found = detector.detector(encoded.get(detector) or detector.encoder(words, stretch), words)
             rows = select_mentions(found, words, model.candidates.mention_threshold)
             spans.append(np.stack([found.start[rows], found.end[rows]]))
-            logits.append(found.logits[rows])
+            logits += found.logits[rows].tolist()
         if spans[-1].size:
             mentions = Mentions(words, *spans[-1])
             for network in readers:
-                vectors[network].append(network.embedder(encoded[network], mentions))
+                vectors[network].append(network.embedder(encoded[network], mentions), stretch.stop / len(words))
     mentions = Mentions(words, *np.concatenate(spans, axis=1))
-    return mentions, torch.cat(logits) if logits else None, {name: _join(parts) for name, parts in vectors.items()}
+    return (
+        mentions,
+        torch.tensor(logits, device=model.device) if logits else None,
+        {network: rows.buffer[: rows.size] for network, rows in vectors.items()},
+    )
 
 
-def _join(parts: list[Tensor]) -> Tensor:
-    """Concatenate, letting go of each part as it is copied: a book's mention vectors are most of its memory."""
-    if len(parts) < 2:
-        return parts[0] if parts else torch.zeros(0, 0)
-    stop = sum(map(len, parts))
-    joined = parts[0].new_empty(stop, parts[0].shape[1])
-    while parts:
-        part = parts.pop()
-        joined[stop - len(part) : stop] = part
-        stop -= len(part)
-    return joined
+class _Rows:
+    """Mention vectors in one buffer, sized from the text read so far. They are most of a book's memory, and a list
+    of parts would double it.
+    """
+
+    def __init__(self) -> None:
+        self.buffer, self.size = torch.zeros(0, 0), 0
+
+    def append(self, rows: Tensor, share_read: float) -> None:
+        stop = self.size + len(rows)
+        if stop > len(self.buffer):
+            expected = stop if share_read == 1 else int(stop * min(1.5 / share_read, _MAX_GROWTH))
+            grown = rows.new_empty(expected, rows.shape[1])
+            if self.size:
+                grown[: self.size] = self.buffer[: self.size]
+            self.buffer = grown
+        self.buffer[self.size : stop] = rows
+        self.size = stop
 
 
 def _link(

@@ -148,10 +148,14 @@ def to_record(document: Document) -> dict[str, Any]:
         mentions = document.mentions
         written = dict(zip(mentions, written_spans(document, mentions), strict=True))
         record["clusters"] = [[written[span] for span in cluster] for cluster in document.clusters]
-        if types := [[*written[span], list(kinds)] for span in mentions if (kinds := document.entity_types.get(span))]:
+        if document.entity_types and (
+            types := [[*written[span], list(kinds)] for span in mentions if (kinds := document.entity_types.get(span))]
+        ):
             record["entity_types"] = types
-        if heads := [[*written[span], head] for span in mentions if (head := document.head_of(span)) is not None]:
-            record["heads"] = heads
+        if document.heads or document.governors:
+            record["heads"] = [
+                [*written[span], head] for span in mentions if (head := document.head_of(span)) is not None
+            ]
     if document.mention_source:
         record["mention_source"] = document.mention_source
     return record
@@ -167,7 +171,7 @@ def written_spans(document: Document, spans: Sequence[Sequence[int]]) -> list[li
 
 def to_line(record: dict[str, Any]) -> str:
     """Unicode's own line separators are escaped, for readers that split on them."""
-    line = json.dumps(record, ensure_ascii=False)
+    line = json.dumps(record, ensure_ascii=False, check_circular=False)
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
 
 
