@@ -57,9 +57,10 @@ def _quote_paths(arguments: Sequence[str], sweeping: bool) -> list[str]:
 
 
 def _job_folder(config: DictConfig) -> str | None:
-    """In a sweep, each job gets a folder below `output_dir`, named by its overrides so that a restart finds it."""
+    """In a sweep, each job gets a folder below the given `output_dir`, named so that a restart finds it."""
     state = HydraConfig.get()
-    if state.mode != RunMode.MULTIRUN or not config.output_dir or OmegaConf.is_interpolation(config, "output_dir"):
+    overridden = config.output_dir and any(item.startswith("output_dir=") for item in state.overrides.task)
+    if state.mode != RunMode.MULTIRUN or not overridden or OmegaConf.is_interpolation(config, "output_dir"):
         return config.output_dir
     name = re.sub(r"[^\w.,=-]+", "_", state.job.override_dirname) or "run"
     return f"{config.output_dir}/{name if len(name) < 150 else name[:140] + sha256(name.encode()).hexdigest()[:8]}"

@@ -45,7 +45,7 @@ def read(path: Path, language: Language) -> Iterator[Document]:
         else:
             raise input_error(path, number, "expected a mention ('T1 Type 0 4 text'), a relation or an equivalence")
     for left, right, number in links:
-        if missing := {left, right} - quoted.keys():
+        if missing := [name for name in (left, right) if name not in quoted]:
             raise input_error(path, number, f"a link to {min(missing)}, which is not a mention")
     text, shift = _text_that_fits(read_text(text_path), list(quoted.values()), path)
     spans = {name: (min(parts)[0] - shift, max(parts)[1] - shift) for name, (parts, _, _) in quoted.items()}

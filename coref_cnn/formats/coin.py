@@ -63,7 +63,7 @@ def _build(key: str, block: _Block, path: Path) -> Document:
     if "".join("".join(tokens).split()) != "".join(block.text.split()):
         raise input_error(path, block.line, "the rows do not spell this text: is the file truncated?")
     for _, first, second, line in block.links:
-        if missing := {first, second} - spans.keys():
+        if missing := [name for name in (first, second) if name not in spans]:
             raise input_error(path, line, f"a link to mention {min(missing)}, which this document does not have")
 
     def pairs(*relations: str) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from coref_cnn.languages import Language
 from coref_cnn.languages.alignment import covering_tokens
 
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
-_VALUE = re.compile(r"((?:\\.|[^\\])*?)(?:\[(\d+)(?:_(\d+))?\])?")
+_VALUE = re.compile(r"((?:[^\\\[]++|\\.|\[)*?)(?:\[(\d+)(?:_(\d+))?\])?")
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d+)-(\d+)\t")
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -76,7 +76,7 @@ def read(path: Path, language: Language) -> Iterator[Document]:
         yield document
         return
     for source, target, line in annotation.links:
-        if missing := {source, target} - annotation.spans.keys():
+        if missing := [name for name in (source, target) if name not in annotation.spans]:
             raise input_error(path, line, f"a link to {min(missing)}, where there is no mention")
     tokens = covering_tokens(np.array(offsets).reshape(-1, 2), list(annotation.spans.values()))
     spans = dict(zip(annotation.spans, tokens, strict=True))
@@ -114,6 +114,7 @@ def _read_table(path: Path) -> tuple[list[_Layer], list[_Row]]:
     return layers, rows
 
 
+@lru_cache(maxsize=1024)  # the tokens of a mention repeat its cell
 def _values(cell: str) -> list[tuple[str, ...]]:
     """The stacked values of a cell, each with the one or two numbers in its brackets."""
     matches = map(_VALUE.fullmatch, _STACKED.findall(cell)) if cell != "_" else ()
