@@ -149,7 +149,7 @@ class Result:
 
 def read_results(path: Path, language: str | None = None) -> list[Result]:
     """The results in a JSON Lines file, with their links."""
-    results = []
+    results: list[Result] = []
     for number, line in jsonl.numbered_lines(path):
         with jsonl.errors_at(path, number):
             record = msgspec.json.decode(line, type=dict)

@@ -1,5 +1,6 @@
 """The `coref-cnn` command. Each subcommand imports what it needs when it runs, so that none pays for another."""
 
+import gc
 import os
 import sys
 
@@ -29,6 +30,7 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # documents are many small objects without cycles
     try:
         app()
     except BrokenPipeError:  # as in `coref-cnn resolve ... | head`

@@ -37,6 +37,7 @@ class Block(nn.Module):
         # As a channels-last image, the sequence takes the CPU's fastest kernel. The bias is added apart,
         # since the kernel for short inputs would fill it in one channel at a time.
         image, layer = (self.norm(states) * is_token)[None, None].permute(0, 3, 1, 2), self.convolution
+        assert layer.bias is not None
         image = F.conv2d(image, layer.weight, None, 1, layer.padding, layer.dilation)
         return states + self.dropout(F.gelu(image.permute(0, 2, 3, 1).reshape(states.shape).add_(layer.bias)))
 

@@ -1,5 +1,7 @@
 """Readers, writers and the commands that need no model."""
 
+import gc
+import logging
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -48,8 +50,12 @@ def formats() -> Rows:
         files = sorted((fetch("gum") / "dep").glob("*.conllu"))[::4]
         documents = [document for file in files for document in read_documents(file)]
         words = sum(len(document.tokens) for document in documents)
-        theirs = words / seconds(lambda: [_udapi(file) for file in files], 2)
-        ours = words / seconds(lambda: [read_documents(file) for file in files], 2)
+        joined = folder / "gum.conllu"  # one file, since udapi runs the garbage collector for each
+        joined.write_bytes(b"".join(file.read_bytes() for file in files))
+        gc.freeze()
+        logging.disable(logging.WARNING)
+        theirs = words / seconds(partial(_udapi, joined), 2)
+        ours = words / seconds(partial(read_documents, joined), 2)
         yield "Read CoNLL-U (a quarter of GUM)", f"{ours:,.0f} words/s, {ours / theirs:.1f} times udapi's {theirs:,.0f}"
         for format in ("conllu", "conll", "jsonl", "brat"):
             elapsed = seconds(partial(write_documents, documents, folder / format, format))

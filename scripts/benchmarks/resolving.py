@@ -100,7 +100,7 @@ def book() -> Rows:
 
 
 def bulk() -> Rows:
-    words = long_text("id", 1_800_000).split(" ")
+    words = long_text("id", 1_200_000).split(" ")
     documents = [" ".join(words[start : start + 300]) for start in range(0, len(words), 300)]
     with TemporaryDirectory() as folder:
 
