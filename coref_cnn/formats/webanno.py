@@ -2,10 +2,11 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from coref_cnn.languages.alignment import covering_tokens
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
 _VALUE = re.compile(r"((?:[^\\\[]++|\\.|\[)*?)(?:\[(\d+)(?:_(\d+))?\])?")
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d+)-(\d+)\t")
+_CHAIN_LINK = re.compile(r"(.*)->(\d+)-(\d+)")
 _ESCAPE = re.compile(r"\\(.)")
 
 
@@ -31,7 +33,7 @@ class _Layer:
     column: int
 
 
-@dataclass
+@dataclass(slots=True)
 class _Row:
     line: int
     sentence: str
@@ -59,18 +61,16 @@ def read(path: Path, language: Language) -> Iterator[Document]:
     annotation = _read_annotation(layers, rows, path)
     cuts = {edge for span in annotation.spans.values() for edge in span} if annotation else set()
     tag_layer = next((layer for layer in layers if layer.name.endswith(".POS")), None)
-    sentences: dict[str, list[str]] = {}
+    has_parts = any(row.is_part for row in rows)
+    sentences: dict[str, list[str]] = defaultdict(list)
     offsets, tags = [], []
     for row in rows:
         if row.is_part:
             continue
-        start, end = row.span
-        units = _unescape(row.cells[2]).encode("utf-16-le")
-        edges = [start, *(edge for edge in range(start + 1, min(end, start + len(units) // 2)) if edge in cuts), end]
-        for left, right in itertools.pairwise(edges):
-            piece = units[2 * (left - start) : None if right == end else 2 * (right - start)]
-            sentences.setdefault(row.sentence, []).append(piece.decode("utf-16-le", "replace"))
-            offsets.append((left, right))
+        pieces = _cut(row, cuts) if has_parts else [(_unescape(row.cells[2]), row.span)]
+        for piece, span in pieces:
+            sentences[row.sentence].append(piece)
+            offsets.append(span)
             tags.append(_unescape(row.cells[tag_layer.column].strip("_*")) if tag_layer else "")
     document = Document.from_sentences(path.stem, list(sentences.values()), tags=tuple(tags) if any(tags) else None)
     if annotation is None:
@@ -86,6 +86,17 @@ def read(path: Path, language: Language) -> Iterator[Document]:
     kept = [[span for span in chain if span[0] < span[1]] for chain in chains]
     annotation.dropped["mentions of no width"] += sum(map(len, chains)) - sum(map(len, kept))
     yield document.with_clusters(kept, annotation.dropped)
+
+
+def _cut(row: _Row, cuts: set[int]) -> list[tuple[str, Span]]:
+    """A token's pieces, where mentions start or end inside it."""
+    start, end = row.span
+    units = _unescape(row.cells[2]).encode("utf-16-le")
+    edges = [start, *(edge for edge in range(start + 1, min(end, start + len(units) // 2)) if edge in cuts), end]
+    return [
+        (units[2 * (a - start) : None if b == end else 2 * (b - start)].decode("utf-16-le", "replace"), (a, b))
+        for a, b in pairwise(edges)
+    ]
 
 
 def _unescape(text: str) -> str:
@@ -105,8 +116,9 @@ def _read_table(path: Path) -> tuple[list[_Layer], list[_Row]]:
         elif line.startswith("#Text="):
             unread, text_line = sum(map(str.isalnum, _unescape(line[6:]))), number
         elif line.strip() and line[0] != "#":
-            cells = [cell.strip(" ") for cell in line.split("\t")]
-            if not (match := _ROW.match("\t".join(cells))) or len(cells) < width or not all(cells[2:width]):
+            line = "\t".join(cell.strip(" ") for cell in line.split("\t")) if " " in line else line
+            cells = line.split("\t")
+            if not (match := _ROW.match(line)) or len(cells) < width or not all(cells[2:width]):
                 raise input_error(path, number, f"expected a row such as '1-1 0-4 word' with {width} columns and tabs")
             rows.append(_Row(number, match[1], bool(match[2]), (int(match[3]), int(match[4])), cells))
             unread -= 0 if match[2] else len(cells[2])
@@ -150,9 +162,11 @@ def _read_chains(layer: _Layer, rows: list[_Row], path: Path) -> _Annotation:
     relation_first = layer.features[:1] == ["referenceRelation"]
     to_next: dict[tuple[str, int], str] = {}
     for row in rows:
+        if row.cells[layer.column] == "_":
+            continue
         kinds, places = row.cells[layer.column + relation_first], row.cells[layer.column + (not relation_first)]
         for (kind, *_), (place, *_) in zip(_values(kinds), _values(places), strict=False):
-            if not (match := re.fullmatch(r"(.*)->(\d+)-(\d+)", place)):
+            if not (match := _CHAIN_LINK.fullmatch(place)):
                 raise input_error(path, row.line, f"cannot read the chain link {place!r}")
             annotation.extend(f"{match[2]}-{int(match[3])}", row, kind)
             to_next[match[2], int(match[3])] = _unescape(match[1])
