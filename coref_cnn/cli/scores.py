@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from coref_cnn.cli.options import AsJson, From, IgnoreWords, KeepSingletons, Key, LanguageCode, Output, emit, read
+from coref_cnn.errors import CorefError
 from coref_cnn.languages import get_language, guess_language
 
 Response = Annotated[str, Argument(help="A system's output, in any format.")]
@@ -58,7 +59,6 @@ def errors(
     output: Output = None,
 ) -> None:
     """Count missed (recall) and wrong (precision) links by the type of their anaphor."""
-    from coref_cnn.errors import CorefError
     from coref_cnn.evaluation import link_errors
     from coref_cnn.evaluation.matching import pair_documents
     from coref_cnn.evaluation.tables import markdown

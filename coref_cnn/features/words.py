@@ -55,6 +55,10 @@ class Words:
     def column(self, name: str, tokens: Array | slice = slice(None)) -> Array:
         return self.forms[name][self.form[tokens]]
 
+    def passage_end(self, tokens: Array) -> Array:
+        """Where the passage of each of these tokens ends."""
+        return self.passage_starts[self.passage[tokens] + 1]
+
     def stretches(self, max_tokens: int) -> list[slice]:
         """Runs of whole passages, each small enough to encode at once."""
         edges = [0]

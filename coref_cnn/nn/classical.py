@@ -27,8 +27,7 @@ class ClassicalEmbedder(nn.Module):
         self.entity_types = entity_types
 
     def forward(self, encoded: Encoded, mentions: Mentions) -> Tensor:
-        words = mentions.words
-        stop = np.minimum(mentions.end, words.passage_starts[words.passage[mentions.start] + 1])
+        stop = np.minimum(mentions.end, mentions.words.passage_end(mentions.start))
         mean = span_means(encoded.vectors, mentions.start - encoded.start, stop - encoded.start)
         return torch.cat([tensor(mentions.paper_features(self.entity_types), mean), F.normalize(mean)], dim=1)
 

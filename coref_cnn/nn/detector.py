@@ -42,7 +42,7 @@ class SpanDetector(nn.Module):
         likely = (boundaries > _BOUNDARY_LOGIT).cpu().numpy() | (False if also is None else also)
         firsts, lasts = np.flatnonzero(likely[:, 0]), np.flatnonzero(likely[:, 1])
         at = firsts + encoded.start
-        stop = np.minimum(words.sentence_starts[words.sentence[at] + 1], words.passage_starts[words.passage[at] + 1])
+        stop = np.minimum(words.sentence_starts[words.sentence[at] + 1], words.passage_end(at))
         low, high = (
             lasts.searchsorted(firsts),
             lasts.searchsorted(np.minimum(stop, at + self.max_width) - encoded.start),

@@ -28,7 +28,7 @@ class SpanEmbedder(nn.Module):
 
     def forward(self, encoded: Encoded, mentions: Mentions) -> Tensor:  # [mentions, mention_size + _LEXICAL]
         words, states = mentions.words, encoded.states
-        stop = np.minimum(mentions.end, words.passage_starts[words.passage[mentions.start] + 1])
+        stop = np.minimum(mentions.end, words.passage_end(mentions.start))
         start, end = mentions.start - encoded.start, stop - encoded.start
         head = np.minimum(mentions.head - encoded.start, end - 1)
         parts = [

@@ -86,8 +86,7 @@ class WindowEmbedder(nn.Module):
     def inputs(self, encoded: Encoded, mentions: Mentions) -> tuple[list[tuple[Tensor, Array]], Tensor]:
         """For each CNN, word vectors and its windows as rows of them (row 0 is padding); and the mention features."""
         words, size = mentions.words, self.settings.tokens
-        passage = words.passage[mentions.start]
-        first, stop = words.passage_starts[passage], words.passage_starts[passage + 1]
+        first, stop = words.passage_starts[words.passage[mentions.start]], words.passage_end(mentions.start)
         windows = [(mentions.start, np.minimum(mentions.end, stop))] * self.settings.words
         windows += [(mentions.start - size, stop), (mentions.end, stop)] * self.settings.context
         vectors = F.pad(
