@@ -21,7 +21,7 @@ from coref_cnn.languages import INDONESIAN
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.nn import transformer
 from coref_cnn.nn.adapter import AdaptedLinear
-from coref_cnn.nn.int8 import Int8Linear, quantize
+from coref_cnn.nn.int8 import Int8Linear, has_int8, quantize
 
 TEXT = "Sari menjual sepedanya. Ia butuh uang, kata Sari."
 PIECES = ["<s>", "<pad>", "</s>", "<unk>", "▁", "§", "nya", "▁nya", "▁buku", *"abcdefghijklmnopqrstuvwxyzSI.,"]
@@ -128,6 +128,16 @@ def test_an_adapter_adds_twice_its_product_before_and_after_merging():
         layer.merge()
 
 
+@pytest.mark.parametrize("offset", [0, 30, -30])
+@torch.no_grad()
+def test_attention_in_bfloat16_survives_logits_of_any_size(offset):
+    query, key, value = torch.randn(3, 1, 2, 80, 16, generator=torch.Generator().manual_seed(0)).bfloat16()
+    query[..., 0], key[..., 0] = offset, 16  # moves every logit by four times the offset
+    expected = transformer._attend(query.float(), key.float(), value.float(), 0.25)
+    assert (transformer._attend(query, key, value, 0.25) - expected).std() < (0.2 if offset else 0.02) * expected.std()
+
+
+@pytest.mark.skipif(not has_int8(), reason="the processor lacks the instructions")
 def test_int8_survives_a_great_channel_and_ignores_the_batch():
     torch.manual_seed(0)
     exact, inputs = torch.nn.Sequential(torch.nn.Linear(64, 32)), torch.randn(80, 64)

@@ -10,10 +10,12 @@ from functools import cache, reduce
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 _LIMIT = 126  # not 127: bfloat16 may round a value up by one
 _EVENING = 0.3  # 0 leaves each channel's spread in the inputs, and 1 moves all of it into the weights
 _BLOCK = 32
+_ZERO = 128  # as an unsigned byte; oneDNN has no fast kernel for signed inputs
 _HADAMARD = reduce(torch.kron, [torch.tensor([[1, 1], [1, -1]], dtype=torch.bfloat16)] * (_BLOCK.bit_length() - 1))
 
 
@@ -35,17 +37,22 @@ class Rounding:
         spread = (sample - centre).square().mean(dim=0).sqrt()
         spread = spread.clamp(min=max(float(spread.mean()), 1e-3))  # a short sample leaves some channels unused
         self.shrink = spread.pow(-_EVENING).bfloat16()
-        self.shift = (-centre * self.shrink).bfloat16()
+        self.shift = _mixed(-centre * self.shrink).bfloat16()
+        blocks = _HADAMARD * self.shrink.view(-1, 1, _BLOCK)  # a grouped convolution takes all three steps in one pass
+        self.kernel = blocks.view(-1, _BLOCK, 1, 1).to(memory_format=torch.channels_last)
         self.last: tuple[Tensor, Tensor, Tensor] | None = None
 
     def __call__(self, inputs: Tensor, reused: bool) -> tuple[Tensor, Tensor]:
-        """Integers [tokens, channels], and what 1 stands for in each row [tokens, 1]."""
+        """Bytes [tokens, channels], and what 1 stands for in each row [tokens, 1]."""
         if (last := self.last) and last[0] is inputs:
             self.last = last if reused else None
             return last[1:]
-        rows = _mixed(torch.addcmul(self.shift, inputs.flatten(0, -2), self.shrink))
-        step = rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-6).div_(_LIMIT)
-        integers = rows.div_(step).round_().to(torch.int8)
+        image = inputs.reshape(1, 1, -1, len(self.shift)).permute(0, 3, 1, 2)
+        rows = F.conv2d(image, self.kernel, self.shift, groups=len(self.shift) // _BLOCK)[0, :, 0].T
+        # Positive floats sort as their bits do, and the greatest integer is found ten times as fast.
+        greatest = rows.abs().view(torch.int16).amax(dim=1, keepdim=True).view(torch.bfloat16)
+        step = greatest.clamp_(min=1e-6).div_(_LIMIT)
+        integers = rows.div_(step).round_().to(torch.int8).view(torch.uint8).add_(_ZERO)
         self.last = (inputs, integers, step) if reused else None
         return integers, step
 
@@ -55,17 +62,20 @@ class Int8Linear(nn.Module):
         """`reused` if a later layer takes the same inputs."""
         super().__init__()
         self.rounding, self.reused = rounding, reused
-        weight = layer.weight.float() / rounding.shrink
+        weight = _mixed(layer.weight.float() / (rounding.shrink.float() * _BLOCK))
         bias = -(weight @ rounding.shift.float())
         self.bias = (bias if layer.bias is None else bias + layer.bias).bfloat16()
-        weight = _mixed(weight) / _BLOCK
-        self.scale = (weight.abs().amax(dim=1).clamp(min=1e-8) / _LIMIT).bfloat16()
-        self.integers = weight.div_(self.scale[:, None]).round_().to(torch.int8).T.contiguous()  # [inputs, outputs]
+        self.scale = weight.abs().amax(dim=1).clamp(min=1e-8) / _LIMIT
+        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
+        integers = weight.div_(self.scale[:, None]).round_().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
 
     def forward(self, inputs: Tensor) -> Tensor:  # bfloat16 [..., inputs] -> [..., outputs]
         integers, step = self.rounding(inputs, self.reused)
-        products = torch._int_mm(integers, self.integers).bfloat16().mul_(step)  # it has no public name
-        return torch.addcmul(self.bias, products, self.scale, out=products).view(*inputs.shape[:-1], -1)
+        products = torch.ops.onednn.qlinear_pointwise(  # it scales each column and narrows while it multiplies
+            integers, 1.0, _ZERO, self.packed, self.scale, self.zeros, None, 1.0, 0, torch.bfloat16, "none", [], ""
+        )
+        return torch.addcmul(self.bias, products, step, out=products).view(*inputs.shape[:-1], -1)
 
 
 @torch.no_grad()

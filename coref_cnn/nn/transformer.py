@@ -1,5 +1,6 @@
 """A Hugging Face encoder under the dilated CNN: adapted, or fine-tuned whole."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ from coref_cnn.nn.tensors import Bags, tensor
 _RECORD = "transformer.json"
 _WINDOW = 510
 _SHORT_WINDOW = 64
+_LOG2_E = math.log2(math.e)
+_GREATEST_TOTAL = 2.0**100
 _CALL_PIECES = {"cpu": 768, "cuda": 2**14}  # windows share a call up to this size
 _CALL_STEP = 16  # a call's size is a multiple of this: the CPU's kernels are compiled anew for every shape
 _SAMPLE = (  # any text shows which channels are great
@@ -43,7 +46,13 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor: 
         return F.scaled_dot_product_attention(query, key, value, scale=scale)
     if query.shape[2] < _SHORT_WINDOW:
         return _attend(query.float(), key.float(), value.float(), scale).to(query.dtype)
-    return ((query * scale).contiguous() @ key.contiguous().mT).softmax(dim=-1) @ value.contiguous()
+    key, value = key.contiguous().mT, value.contiguous()
+    if not torch.is_grad_enabled():  # a softmax in two passes of its four, unless a power leaves the range of floats
+        weights = ((query * (scale * _LOG2_E)).contiguous() @ key).exp2_()
+        totals = weights.sum(dim=-1, keepdim=True)
+        if totals.clamp(1 / _GREATEST_TOTAL, _GREATEST_TOTAL).equal(totals):
+            return (weights @ value).div_(totals)
+    return ((query * scale).contiguous() @ key).softmax(dim=-1) @ value
 
 
 def _attend_within_windows(
