@@ -9,8 +9,16 @@ import torch
 from helpers import train_sample
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import AutoModel, PreTrainedTokenizerFast, XLMRobertaConfig, XLMRobertaModel
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForMaskedLM,
+    PreTrainedTokenizerFast,
+    XLMRobertaConfig,
+    XLMRobertaModel,
+)
 
 import coref_cnn
 from coref_cnn.common.document import Document
@@ -21,6 +29,7 @@ from coref_cnn.languages import INDONESIAN
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.nn import transformer
 from coref_cnn.nn.adapter import AdaptedLinear
+from coref_cnn.nn.bert import attend
 from coref_cnn.nn.int8 import Int8Linear, has_int8, quantize
 
 TEXT = "Sari menjual sepedanya. Ia butuh uang, kata Sari."
@@ -117,6 +126,41 @@ def test_windows_end_to_end_equal_the_encoder_on_each(adapter):
         assert torch.allclose(ours._encode(ours._call(windows)).float(), expected, atol=0.1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("bert", {}),
+        ("roberta", {}),
+        ("electra", {"embedding_size": 32}),
+        ("bert", {"hidden_act": "relu"}),
+        ("modernbert", {}),
+    ],
+)
+def test_other_encoders_learn_and_resolve_as_their_own_class_reads(adapter, tmp_path, kind, options):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
+    marks = {"pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2, "cls_token_id": 0, "sep_token_id": 2}
+    config = AutoConfig.for_model(kind, vocab_size=len(PIECES), initializer_range=0.1, **sizes, **marks, **options)
+    torch.manual_seed(0)
+    folder = shutil.copytree(adapter / "encoder", tmp_path / "encoder")
+    AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
+    theirs = AutoModel.from_pretrained(folder).eval()
+    if kind == "bert":  # as the first models name them
+        file = folder / "model.safetensors"
+        weights = {name.replace("Norm.weight", "Norm.gamma"): rows.clone() for name, rows in load_file(file).items()}
+        save_file(weights, tmp_path / "old", {"format": "pt"})
+        (tmp_path / "old").replace(file)
+    ours = transformer.TransformerWords(transformer.TransformerSettings(str(folder), None, 1, 2, True), 32, None).eval()
+    window = np.random.default_rng(0).integers(4, len(PIECES), 70)
+    expected, call = theirs(torch.tensor(window)[None]).last_hidden_state[0], ours._call([window])
+    assert torch.allclose(ours._encode(call), expected, atol=1e-4)
+    ours.settle(training=True)
+    ours._encode(call)[:, 0].sum().backward()
+    assert all(weights.grad.any() for name, weights in ours.named_parameters() if name.endswith(".up"))
+    ours.settle(training=False)
+    with torch.inference_mode():
+        assert (ours._encode(call) - expected).std() < 0.05 * expected.std()
+
+
 def test_an_adapter_adds_twice_its_product_before_and_after_merging():
     torch.manual_seed(0)
     layer, inputs = AdaptedLinear(torch.nn.Linear(6, 4), rank=2), torch.randn(1, 3, 6)
@@ -131,10 +175,10 @@ def test_an_adapter_adds_twice_its_product_before_and_after_merging():
 @pytest.mark.parametrize("offset", [0, 30, -30])
 @torch.no_grad()
 def test_attention_in_bfloat16_survives_logits_of_any_size(offset):
-    query, key, value = torch.randn(3, 1, 2, 80, 16, generator=torch.Generator().manual_seed(0)).bfloat16()
+    query, key, value = torch.randn(3, 2, 80, 16, generator=torch.Generator().manual_seed(0)).bfloat16()
     query[..., 0], key[..., 0] = offset, 16  # moves every logit by four times the offset
-    expected = transformer._attend(query.float(), key.float(), value.float(), 0.25)
-    assert (transformer._attend(query, key, value, 0.25) - expected).std() < (0.2 if offset else 0.02) * expected.std()
+    expected = attend(query.float(), key.float(), value.float())
+    assert (attend(query, key, value) - expected).std() < (0.2 if offset else 0.02) * expected.std()
 
 
 @pytest.mark.skipif(not has_int8(), reason="the processor lacks the instructions")

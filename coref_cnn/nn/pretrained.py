@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,12 +10,16 @@ from typing import Any
 
 import msgspec
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from torch import nn
+from torch import Tensor, nn
 
 from coref_cnn.common.errors import CorefError, require_extra
+from coref_cnn.nn.bert import Bert, is_bert
 
 _WEIGHTS, _TOKENIZER = "model.safetensors", "tokenizer.json"
+_TASK_PREFIX = re.compile(r"^(bert|roberta|electra)\.")  # in a file that also holds a head
 
 
 class Pin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,14 +71,46 @@ def load_encoder(
 ) -> tuple[nn.Module, Tokenizer]:
     """A pinned encoder comes from `folder`, if there is one. Another's weights are random without `weights_from`."""
     require_extra("transformers", "transformer")
-    from transformers import AutoConfig, AutoModel
-
-    config = AutoConfig.for_model(**_plain(record.config))
     if record.pin:
         weights_from = str(_verified_folder(record.pin, folder))
         tokenizer = Tokenizer.from_file(f"{weights_from}/{_TOKENIZER}")
     else:
         tokenizer = Tokenizer.from_str(json.dumps(record.tokenizer))
+    if not is_bert(record.config):
+        return _their_model(record, weights_from), tokenizer
+    if weights_from is None:
+        return Bert(record.config), tokenizer
+    with torch.device("meta"):
+        model = Bert(record.config)
+    if record.pin:
+        weights = _mapped_weights(Path(weights_from, _WEIGHTS))
+    else:
+        weights = _their_model(record, weights_from).state_dict()
+    try:
+        model.load_state_dict({name: weights[name].float() for name in model.state_dict()}, assign=True)
+    except (KeyError, RuntimeError) as error:
+        raise CorefError(
+            f"cannot load the transformer {weights_from!r}: missing or misshapen weights: {error}"
+        ) from None
+    return model, tokenizer
+
+
+def _mapped_weights(file: Path) -> dict[str, Tensor]:
+    """Only what is used is ever read. The embeddings are mapped apart, so that the layers can be released."""
+    try:
+        weights = load_file(file) | {name: rows for name, rows in load_file(file).items() if "_embeddings." in name}
+    except SafetensorError as error:
+        raise CorefError(f"cannot load the transformer {str(file.parent)!r}: {error}") from None
+    return {
+        _TASK_PREFIX.sub("", name).replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): values
+        for name, values in weights.items()
+    }
+
+
+def _their_model(record: EncoderRecord, weights_from: str | None) -> nn.Module:
+    from transformers import AutoConfig, AutoModel
+
+    config = AutoConfig.for_model(**_plain(record.config))
     options = {"trust_remote_code": False, "dtype": torch.float32}
     if weights_from is None:
         model = AutoModel.from_config(config, **options)
@@ -84,7 +121,7 @@ def load_encoder(
         except (OSError, ValueError) as error:
             raise CorefError(f"cannot load the transformer {weights_from!r}: {error}") from None
     model.pooler = None
-    return model, tokenizer
+    return model
 
 
 def _verified_folder(pin: Pin, named: str | Path | None) -> Path:

@@ -1,15 +1,14 @@
 """A Hugging Face encoder under the dilated CNN: adapted, or fine-tuned whole."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from coref_cnn.common.arrays import Array
 from coref_cnn.config.settings import Training
@@ -17,6 +16,7 @@ from coref_cnn.features.pieces import PieceCutter
 from coref_cnn.features.words import Words
 from coref_cnn.nn.adapter import AdaptedLinear
 from coref_cnn.nn.architecture import Saved
+from coref_cnn.nn.bert import Bert
 from coref_cnn.nn.int8 import has_int8, quantize
 from coref_cnn.nn.layers import Dropout
 from coref_cnn.nn.parts import Encoded, Encoder, ParameterGroup
@@ -26,41 +26,12 @@ from coref_cnn.nn.tensors import Bags, tensor
 
 _RECORD = "transformer.json"
 _WINDOW = 510
-_SHORT_WINDOW = 64
-_LOG2_E = math.log2(math.e)
-_GREATEST_TOTAL = 2.0**100
 _CALL_PIECES = {"cpu": 768, "cuda": 2**14}  # windows share a call up to this size
 _CALL_STEP = 16  # a call's size is a multiple of this: the CPU's kernels are compiled anew for every shape
 _SAMPLE = (  # any text shows which channels are great
     'On 3 May 2019, Dr. Ann Lee (54) told her staff: "We cannot open it yet." They didn\'t agree, so he left the old '
     "office in Leeds.\nKetua DPRD, Budi Santoso, menjual rumahnya seharga Rp 1,5 miliar - kenapa ya? Ia tak menjawab!"
 )
-_ATTENTION = "coref_cnn_windows"
-# The encoders that take their attention function and positions from us, and where those positions start.
-_FIRST_POSITION = {"bert": 0, "electra": 0, "roberta": 2, "xlm-roberta": 2, "camembert": 2}
-
-
-def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:  # each [1, heads, pieces, size]
-    """A CPU's fused kernel gains nothing from bfloat16: on a long window, plain products are far faster."""
-    if query.is_cuda or query.dtype == torch.float32:
-        return F.scaled_dot_product_attention(query, key, value, scale=scale)
-    if query.shape[2] < _SHORT_WINDOW:
-        return _attend(query.float(), key.float(), value.float(), scale).to(query.dtype)
-    key, value = key.contiguous().mT, value.contiguous()
-    if not torch.is_grad_enabled():  # a softmax in two passes of its four, unless a power leaves the range of floats
-        weights = ((query * (scale * _LOG2_E)).contiguous() @ key).exp2_()
-        totals = weights.sum(dim=-1, keepdim=True)
-        if totals.clamp(1 / _GREATEST_TOTAL, _GREATEST_TOTAL).equal(totals):
-            return (weights @ value).div_(totals)
-    return ((query * scale).contiguous() @ key).softmax(dim=-1) @ value
-
-
-def _attend_within_windows(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: None, window_sizes: list[int], **options: Any
-) -> tuple[Tensor, None]:  # [1, heads, pieces, size] -> [1, pieces, heads, size]
-    windows = zip(*(part.split(window_sizes, dim=2) for part in (query, key, value)), strict=True)
-    attended = [_attend(q, k, v, options["scaling"]).transpose(1, 2) for q, k, v in windows]
-    return torch.cat(attended, dim=1), None
 
 
 class TransformerSettings(NamedTuple):
@@ -74,7 +45,7 @@ class TransformerSettings(NamedTuple):
 class Call(NamedTuple):
     """The windows that the encoder reads at once."""
 
-    ids: Tensor  # [1, pieces and padding]
+    ids: Tensor  # [pieces and padding]
     positions: Tensor  # the same shape
     window_sizes: list[int]  # the padding is a window of its own
     pieces: int
@@ -97,16 +68,11 @@ class TransformerWords(Encoder):
         else:
             self.record = describe_encoder(settings.name, settings.layers, pinned=bool(settings.adapter_rank))
             self.model, tokenizer = load_encoder(self.record, weights_from=settings.name)
-        config: Any = self.model.config
+        self.joins_windows = isinstance(self.model, Bert)
+        config: Any = SimpleNamespace(**self.record.config) if self.joins_windows else self.model.config
         self.dimension = config.hidden_size
         window = min(_WINDOW, config.max_position_embeddings - 4)
         self.cutter = PieceCutter(tokenizer, self.record.marks, window, settings.spacing)
-        self.first_position = _FIRST_POSITION.get(config.model_type)
-        if self.first_position is not None:
-            from transformers import AttentionInterface
-
-            AttentionInterface.register(_ATTENTION, _attend_within_windows)
-            self.model.set_attn_implementation(_ATTENTION)  # type: ignore[operator]
         self._prepare_layers(settings)
         self.project = nn.Linear(self.dimension, channels)
 
@@ -136,13 +102,15 @@ class TransformerWords(Encoder):
         return [weights for weights in self.model.parameters() if not weights.requires_grad and self.record.pin]
 
     def settle(self, training: bool) -> None:
-        if not training:
-            for module in self.model.modules():
-                if isinstance(module, AdaptedLinear):
-                    module.merge()
-        if has_bfloat16(self.project.weight.device.type):
-            for weights in self.pinned_weights:
-                weights.data = weights.data.bfloat16()
+        narrow = self.record.pin and has_bfloat16(self.project.weight.device.type)
+        for module in self.model.modules():  # an adapter comes before its base, so few are in float32 at one time
+            if isinstance(module, AdaptedLinear) and not training:
+                module.merge()
+            # A text reads few rows of the vocabulary, and the others never leave their file.
+            is_mapped = self.joins_windows and isinstance(module, nn.Embedding) and module.weight.is_cpu
+            for weights in module.parameters(recurse=False):
+                if narrow and not weights.requires_grad and not is_mapped:
+                    weights.data = weights.data.bfloat16()
         if not training and self.record.pin and self.project.weight.is_cpu and has_int8():
             pieces = [self.cutter.first, *self.cutter.encode(_SAMPLE)[: self.cutter.window]]
             sample = np.array([*pieces[: len(pieces) // _CALL_STEP * _CALL_STEP - 1], self.cutter.separator])
@@ -165,7 +133,7 @@ class TransformerWords(Encoder):
         return Encoded(vectors.float(), self.project(states))
 
     def _calls(self, windows: Sequence[Array]) -> Iterator[Sequence[Array]]:
-        limit = 0 if self.first_position is None else _CALL_PIECES[self.project.weight.device.type]
+        limit = _CALL_PIECES[self.project.weight.device.type] if self.joins_windows else 0
         cuts, size = [0], 0
         for index, window in enumerate(windows):
             if size and size + len(window) > limit:
@@ -176,18 +144,12 @@ class TransformerWords(Encoder):
 
     def _call(self, windows: Sequence[Array]) -> Call:
         size = sum(map(len, windows))
-        if self.first_position is not None and size % _CALL_STEP:
+        if self.joins_windows and size % _CALL_STEP:
             windows = [*windows, np.full(-size % _CALL_STEP, self.cutter.separator)]
-        positions = np.concatenate([np.arange(len(window)) for window in windows]) + (self.first_position or 0)
-        return Call(tensor(np.concatenate(windows)[None]), tensor(positions[None]), list(map(len, windows)), size)
+        positions = np.concatenate([np.arange(len(window)) for window in windows])
+        return Call(tensor(np.concatenate(windows)), tensor(positions), list(map(len, windows)), size)
 
     def _encode(self, call: Call) -> Tensor:  # [pieces, dimension]
-        if self.first_position is None:
-            return self.model(input_ids=call.ids).last_hidden_state[0]
-        output = self.model(
-            input_ids=call.ids,
-            token_type_ids=torch.zeros_like(call.ids),
-            position_ids=call.positions,
-            window_sizes=call.window_sizes,
-        )
-        return output.last_hidden_state[0, : call.pieces]
+        if self.joins_windows:
+            return self.model(call.ids, call.positions, call.window_sizes)[: call.pieces]
+        return self.model(input_ids=call.ids[None]).last_hidden_state[0]
