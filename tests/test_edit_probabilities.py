@@ -15,14 +15,20 @@ from test_resolved_text import result as given_result
 from coref_cnn import CorefError, Result
 from coref_cnn.bulk import work
 from coref_cnn.cli import app
+from coref_cnn.clustering import Links
+from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.arrays import sigmoid
+from coref_cnn.config.settings import Calibration
 from coref_cnn.corpora.examples import parse_marked
 from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, Signs
 from coref_cnn.evaluation.edits import edit_scores
+from coref_cnn.languages.english import ENGLISH
+from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.models.checkpoint import read_manifest
 from coref_cnn.models.folder import find_model
+from coref_cnn.resolving.decoding import Scored, decode
 from coref_cnn.resolving.resolver import Resolver
-from coref_cnn.training.calibration import Outcomes, cross_validate, fit
+from coref_cnn.training.calibration import Outcomes, cross_validate, fit, outcomes_of
 from coref_cnn.training.report import format_report
 
 CASES = [json.loads(line) for line in (DATA / "resolved-text.jsonl").read_text("utf-8").splitlines()]
@@ -118,12 +124,39 @@ def test_judging_edits():
     assert [edit_scores([key], [response.reading], False)[name] for name in counts] == [1, 2, 2, 3]
 
 
+def linked(text, mentions, links):
+    """A result as a model would give it, from (anaphor, antecedent, probability) over token spans."""
+    document, count = tokenize(text, ENGLISH), len(mentions)
+    table = Links(count, *zip(*links, strict=True))
+    flags = np.zeros(count, dtype=bool)
+    scored = Scored(document, "en", False, np.array(mentions), flags, np.ones(count), None, None, table, {})
+    calibration = Calibration(weights={"path": 1.0}, min_probability=0.8)
+    return decode(scored, table, paper_settings("best_first"), False, calibration)
+
+
+@pytest.mark.parametrize(("doubt", "name", "antecedent"), [(0.99, "Ann", "Ann"), (0.6, "The nurse", "The nurse")])
+def test_a_pronoun_falls_back_on_the_nearer_description_if_only_that_is_sure(doubt, name, antecedent):
+    result = linked("Ann came. The nurse sat. She ate.", [(0, 1), (3, 5), (7, 8)], [(1, 0, doubt), (2, 1, 0.99)])
+    for copy in (result, Result.from_json(result.to_json())):
+        assert [(edit.text, edit.antecedent.text) for edit in copy.edits()] == [(name, antecedent)]
+        assert copy.edits(min_probability=0) == result.edits()
+    assert result.entities[0].name == "Ann"
+
+
+def test_a_fallback_is_calibrated_but_counts_only_where_the_name_is_declined():
+    key = parse_marked("Ann came. [The nurse]1 sat. [She]1 ate.", "en")
+    result = linked(key.text, [(0, 1), (3, 5), (7, 8)], [(1, 0, 0.6), (2, 1, 0.99)])
+    own = outcomes_of([(key, result)], every_chain=True)
+    assert own.right.tolist() == own.is_second.tolist() == [False, True]
+    assert [own.made(np.array([0.6, 0.9]), least).tolist() for least in (0.5, 0.8)] == [[True, False], [False, True]]
+
+
 def outcomes(count, slope):
     random = np.random.default_rng(0)
     signs = np.zeros((count, len(Signs._fields)))
     signs[:, 0], signs[:, 1] = 1, random.uniform(-2, 6, count)
     right = random.random(count) < sigmoid(slope * signs[:, 1])
-    return Outcomes(signs, right, np.ones(count, dtype=bool), np.arange(count), count)
+    return Outcomes(signs, right, np.ones(count, dtype=bool), np.arange(count), np.zeros(count, bool), count)
 
 
 def test_the_fit_is_calibrated_and_meets_the_target_on_other_documents():
@@ -132,6 +165,14 @@ def test_the_fit_is_calibrated_and_meets_the_target_on_other_documents():
     own, probability, made = cross_validate(corpora)[-1]
     assert probability.mean() == pytest.approx(own.right.mean(), abs=0.03)
     assert own.right[made].mean() >= 0.9 and made.mean() > 0.4
+
+
+def test_easy_text_does_not_pay_for_hard_text():
+    easy, hard = outcomes(3000, 0.8), outcomes(3000, 0.8)
+    hard = hard.where(hard.signs[:, 1] < 3.2)
+    calibration = fit([easy] * 5 + [hard])
+    probability = hard.probabilities(calibration)
+    assert probability[probability >= calibration.min_probability].mean() >= 0.9
 
 
 def test_little_or_no_evidence_keeps_the_cautious_default():

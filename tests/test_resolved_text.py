@@ -81,6 +81,18 @@ ENGLISH = [
     ("[The 401(k) plan]1 grew. I like [it]1.", "The 401(k) plan grew. I like the 401(k) plan."),
     ("[McDonald's]1 is open. [Its]1 fries sell.", "McDonald's is open. McDonald's fries sell."),
     ("[The **gateway**]1 is fast. **[It]1** is small.", "The **gateway** is fast. **The gateway** is small."),
+    ("[Ann]1 came. [She]1's [a nurse]1.", "Ann came. Ann is a nurse."),
+    ("[A woman in black]1 came. [Her]1 hat fell.", "A woman in black came. The woman's hat fell."),
+    ("[A man walking a dog]1 lost [his]1 hat.", "A man walking a dog lost the man's hat."),
+    (
+        "[The board of directors]1 met. [Its]1 vote was close.",
+        "The board of directors met. The board of directors' vote was close.",
+    ),
+    ("[Those who work]1 get [their]1 pay. [Many a youth]2 lost [his]2 way.", None),
+    ("[To wait]1 is hard, and I hate [it]1.", None),
+    ("I heard [a harsh, shrill note]1. [It]1 rose.", "I heard a harsh, shrill note. The harsh, shrill note rose."),
+    ("[A man, tall and lean]1, rode by. [He]1 waved.", "A man, tall and lean, rode by. The man waved."),
+    ("[A young American]1 sat. [He]1 smoked.", "A young American sat. The young American smoked."),
     ("[Ann]1 left. [S\u200bhe]1 ran.", "Ann left. Ann ran."),
 ]
 INDONESIAN = [
@@ -107,6 +119,8 @@ INDONESIAN = [
         "[Gubernur Jawa Timur, Dewi Anggraini]1, meresmikan taman. [Ia]1 senang.",
         "Gubernur Jawa Timur, Dewi Anggraini, meresmikan taman. Dewi Anggraini senang.",
     ),
+    ("[Budi]1 datang. Pasal[nya]1, rasa [nya]1 aneh. Setiba[nya]1 di sana, akhir-[nya]1 hujan.", None),
+    ("[Budi]1 pergi. Kami menunggu kabar[nya]1, lalu tidur.", "Budi pergi. Kami menunggu kabar Budi, lalu tidur."),
     ("[Sari]1 menyalahkan diri[nya]1.", None),
     ("[Sari]1 menjual sepeda [nya]1 .", "Sari menjual sepeda Sari ."),
 ]
@@ -143,6 +157,15 @@ def test_every_mention_spares_what_a_name_would_break(language, marked):
 def test_edits_say_where_what_and_from_which_mention():
     resolved = result("[Ann]1 came. [She]1's late.", "en")
     assert resolved.edits() == [Edit(10, 15, "Ann is", Mention(0, 3, "Ann"), 1.0)]
+
+
+def test_the_antecedent_is_the_nearest_mention_with_the_same_words():
+    resolved = result("[A dog]1 came. [The dog]1 sat. [The pet]1 ate. [It]1 slept.", "en")
+    assert [(edit.text, edit.antecedent.text) for edit in resolved.edits()] == [("The dog", "The dog")]
+
+
+def test_a_fixed_form_gets_no_brackets_either():
+    assert result("[Budi]1 telat. Kabar[nya]1, jalan macet.", "id").edits(brackets=True) == []
 
 
 def test_brackets_follow_the_whole_word():

@@ -6,8 +6,8 @@ corrects it for the mistakes that a model makes without knowing.
 """
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from math import exp, log, log1p
 from operator import mul
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from coref_cnn.clustering import Links
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Span
 from coref_cnn.config.settings import Calibration
-from coref_cnn.entities.names import Named
+from coref_cnn.entities.names import Named, Wording
 from coref_cnn.entities.passage import Passage
 
 DIGITS = 4
@@ -29,8 +29,6 @@ _WORDS_IN_VIEW = 30
 _NEAR = 2  # tokens between two mentions of one clause
 _VIEW = 6  # the mentions before a pronoun among which a reader would look
 _SUREST_LINK = 10
-
-_Paths = dict[Span, tuple[float, float]]
 
 
 class Signs(NamedTuple):
@@ -53,6 +51,13 @@ class Signs(NamedTuple):
     wrong_gender: float  # of a title or noun in the name
     own_speech: float  # its entity would be the one who says it, or who is spoken to
     in_heading: float  # the name comes from a heading, a dateline or a label
+    repeats: float  # log count of the mentions that spell the name
+    steps: float  # log count of the links that lead to it
+    before_name: float  # the pronoun comes first
+    same_sentence: float  # as the name
+    person: float  # the entity is one
+    plural: float  # the pronoun is
+    other_wording: float  # its links reach other words for the entity before they reach the name
 
 
 # For a model without a calibration of its own: near the weights of the fast models, which are the least trusting.
@@ -72,6 +77,7 @@ DEFAULT_CALIBRATION = Calibration(
         "wrong_gender": -1.0,
         "own_speech": -1.4,
         "in_heading": -0.2,
+        "other_wording": -0.7,
     },
     min_probability=0.9,
 )
@@ -82,112 +88,186 @@ def _log_odds(probability: float) -> float:
     return log(probability / (1 - probability))
 
 
+class Judgement(NamedTuple):
+    probabilities: Mapping[Span, float]
+    fallbacks: Mapping[Span, Span]  # the pronouns that get a nearer mention's words, in place of their entity's name
+
+
+class _Route(NamedTuple):
+    """Where a mention's links lead, within its cluster."""
+
+    path: float  # the probability that it is to the name
+    inside: float  # that the first of them stays in the cluster
+    steps: int  # the likeliest links, from here to the name
+    nearest: Span | None  # the first mention that is no pronoun, along those
+    nearest_path: float  # the probability that it is to that one's words
+    nearest_steps: int
+
+
+class _Wording(NamedTuple):
+    """What is known of a name or description, whichever pronoun gets it."""
+
+    words: set[str]
+    plural: bool | None
+    gender: str
+    found: float
+    in_heading: bool
+    repeats: float
+
+
 class Confidence:
     def __init__(self, passage: Passage, spans: Array, links: Links, found: Array, is_name: Array) -> None:
         """`found` is the detector's probability for each of the `spans`."""
         self.passage, self.found, self.is_name = passage, found.tolist(), is_name.tolist()
-        self.row = {(start, end): row for row, (start, end) in enumerate(spans.tolist())}
+        self.row = dict(zip(zip(*spans.T.tolist(), strict=True), range(len(spans)), strict=True))
         odds = links.probability / (1 + 1 / _SURE_ODDS - links.probability)
         total = 1 + np.bincount(links.anaphor, odds, len(spans))
         share = odds / total[links.anaphor]
         kept = share > _LEAST_SHARE
         self.total = total.tolist()
-        self.shares: dict[int, list[tuple[int, float]]] = defaultdict(list)
-        columns = links.anaphor[kept].tolist(), links.antecedent[kept].tolist(), share[kept].tolist()
-        for anaphor, antecedent, value in zip(*columns, strict=True):
-            self.shares[anaphor].append((antecedent, value))
+        self.antecedents, self.shares = links.antecedent[kept].tolist(), share[kept].tolist()
+        self.first_link = links.anaphor[kept].searchsorted(np.arange(len(spans) + 1)).tolist()
 
-    def probabilities(self, named: Named, calibration: Calibration) -> dict[Span, float]:
-        """For third-person pronouns; and, uncalibrated, for other names and descriptions."""
-        paths = self._paths(named)
-        weights = [calibration.weights.get(sign, 0.0) for sign in Signs._fields]
-        probabilities = {span: round(paths[span][0], DIGITS) for span in named.cores if span != named.source}
-        for span, signs in self.signs(named, paths):
-            score = min(max(sum(map(mul, weights, signs)), -30), 30)
-            probabilities[span] = round(1 / (1 + exp(-score)), DIGITS)
-        return probabilities
+    def judge(self, entities: Iterable[Named], calibration: Calibration) -> Judgement:
+        """For third-person pronouns; and, uncalibrated, for other names and descriptions.
 
-    def _paths(self, named: Named) -> _Paths:
-        """For each mention, the probability that it leads to the name, and that its antecedent is in the cluster."""
-        to_first: dict[int, float] = {}
-        to_name: dict[int, float] = {}
-        paths: _Paths = {}
+        A pronoun falls back on a nearer mention only if that gets it an edit by default, and the name does not.
+        """
+        weights, least = [calibration.weights.get(sign, 0.0) for sign in Signs._fields], calibration.min_probability
+        probabilities: dict[Span, float] = {}
+        fallbacks: dict[Span, Span] = {}
+        for named in entities:
+            routes = self._routes(named)
+            probabilities |= {span: round(routes[span].path, DIGITS) for span in named.cores if span != named.source}
+            for span, fallback, signs in self.signs(named, routes):
+                score = max(sum(map(mul, weights, signs)), -30)
+                probability = round(1 / (1 + exp(-score)), DIGITS)
+                if fallback is None:
+                    probabilities[span] = probability
+                elif probabilities[span] < least <= probability:
+                    probabilities[span], fallbacks[span] = probability, fallback
+        return Judgement(probabilities, fallbacks)
+
+    def _routes(self, named: Named) -> dict[Span, _Route]:
+        routes: dict[Span, _Route] = {}
+        seen: dict[int, tuple[float, float, int, Span | None, float, int]] = {}  # as a route, with `first` for `inside`
+        wordings, first_link = named.wordings, self.first_link
         waiting: list[Span] | None = []  # before the name, a mention and the name must both lead to the first mention
         for span in named.mentions:
             row = self.row.get(span, -1)
-            inside = first = path = 0.0
-            for antecedent, share in self.shares.get(row, ()):
-                if antecedent in to_first:
-                    inside += share
-                    first += share * to_first[antecedent]
-                    path += share * to_name.get(antecedent, 0.0)
-            if not to_first:
+            own = slice(first_link[row], first_link[row + 1])
+            links = [
+                (share, seen[other])
+                for other, share in zip(self.antecedents[own], self.shares[own], strict=True)
+                if other in seen
+            ]
+            inside = first = path = nearest_path = best = 0.0
+            steps, nearest, nearest_steps = 0, None, 0
+            for share, other in links:
+                inside += share
+                path += share * other[0]
+                first += share * other[1]
+                if share >= best:
+                    best, steps, nearest, nearest_steps = share, other[2], other[3], other[5]
+            if span in wordings:
+                nearest, nearest_path, nearest_steps = span, 1.0, -1
+            elif nearest:
+                wording = wordings[nearest]
+                nearest_path = sum(
+                    [share * other[4] for share, other in links if other[3] and wordings[other[3]] == wording]
+                )
+            if not seen:
                 inside = first = 1.0
-            to_first[row], paths[span] = first, (min(path, 1.0), inside)
+            routes[span] = _Route(min(path, 1.0), inside, steps + 1, nearest, nearest_path, nearest_steps + 1)
             if span in named.anchors:
                 for early in waiting or ():
-                    early_row = self.row.get(early, -1)
-                    to_name[early_row] = min(to_first[early_row] * first, 1.0)
-                    paths[early] = to_name[early_row], min(paths[early][1], inside)
-                waiting, to_name[row] = None, 1.0
-            elif waiting is None:
-                to_name[row] = path
-            else:
+                    route, state = routes[early], seen[early_row := self.row.get(early, -1)]
+                    routes[early] = route._replace(path=min(state[1] * first, 1.0), inside=min(route.inside, inside))
+                    seen[early_row] = (routes[early].path, *state[1:])
+                waiting, path, steps = None, 1.0, -1
+            elif waiting is not None:
                 waiting.append(span)
-        return paths
+            seen[row] = path, first, steps + 1, nearest, nearest_path, nearest_steps + 1
+        return routes
 
-    def signs(self, named: Named, paths: _Paths | None = None) -> Iterator[tuple[Span, Signs]]:
-        """Of each third-person pronoun of an entity that has a name or a description."""
+    def _wording(self, named: Named, source: Span, repeats: int) -> _Wording:
+        words, language = self.passage.words, self.passage.language
+        core = words[slice(*named.cores[source])]
+        return _Wording(
+            set(words[slice(*source)]),
+            language.is_plural(core),
+            next(filter(None, map(language.genders.get, map(str.lower, core))), ""),
+            _log_odds(self.found[self.row[source]]) if source in self.row else 0.0,
+            not self.passage.is_running_text(source[0]),
+            log(repeats),
+        )
+
+    def signs(
+        self, named: Named, routes: dict[Span, _Route] | None = None
+    ) -> Iterator[tuple[Span, Span | None, Signs]]:
+        """Of each third-person pronoun with its entity's name; and then with its fallback, if it has one."""
         kinds = [(pronoun.plural, pronoun.gender) for pronoun in named.pronouns if pronoun and pronoun.person == 3]
         if not kinds or named.form == "pronoun":
             return
-        paths = paths or self._paths(named)
-        passage, words, language = self.passage, self.passage.words, self.passage.language
+        routes = routes or self._routes(named)
+        passage, words, language, wordings = self.passage, self.passage.words, self.passage.language, named.wordings
         mentions = list(zip(named.mentions, named.pronouns, strict=True))
-        own, name = set(map(self.row.get, named.mentions)), set(words[slice(*named.source)])
-        core = words[slice(*named.core)]
-        plural = language.is_plural(core)
-        gender = next(filter(None, map(language.genders.get, map(str.lower, core))), "")
+        own = set(map(self.row.get, named.mentions))
+        known = {named.source: self._wording(named, named.source, len(named.anchors))}
+        repeats: Counter[Wording] = Counter()
         clash = {kind: 1 - kinds.count(kind) / len(kinds) for kind in set(kinds)}
-        name_found = _log_odds(self.found[self.row[named.source]]) if named.source in self.row else 0.0
-        in_heading = not passage.is_running_text(named.source[0])
         speech = [start for (start, _), pronoun in mentions if pronoun and pronoun.person in (1, 2)]
         last = last_named = named.source
         for span, pronoun in mentions:
             if span in named.anchors:
                 last_named = span
             elif pronoun and pronoun.person == 3 and (row := self.row.get(span)) is not None:
-                start, (path, inside) = span[0], paths[span]
+                start, route = span[0], routes[span]
+                options = [(named.source, last_named, route.path, route.steps)]
+                if (nearest := route.nearest) and wordings[nearest] != wordings[named.source]:
+                    options.append((nearest, nearest, route.nearest_path, route.nearest_steps))
+                    if nearest not in known:
+                        repeats = repeats or Counter(wordings.values())
+                        known[nearest] = self._wording(named, nearest, repeats[wordings[nearest]])
                 in_view = range(max(row - _VIEW, 0), row)
                 before = words[max(start - _WORDS_IN_VIEW, 0) : start]
-                others = [word for word in before if word not in name and word[0].isalpha()]
-                capitals = [word for word in filter(str.istitle, others) if word.lower() not in language.function_words]
                 is_near = 0 < start - last[1] <= _NEAR and all(map(str.isalpha, words[last[1] : start]))
                 is_object = is_near and language.is_object(
                     *(word.lower() for word in (*words[start - 1 : start + 2], ".")[:3])
                 )
-                yield (
-                    span,
-                    Signs(
+                for source, spelled, path, steps in options:
+                    name = known[source]
+                    others = [word for word in before if word not in name.words and word[0].isalpha()]
+                    capitals = [
+                        word for word in filter(str.istitle, others) if word.lower() not in language.function_words
+                    ]
+                    signs = Signs(
                         bias=1.0,
                         path=_log_odds(path),
-                        link=min(log1p(inside * self.total[row]), _SUREST_LINK),
+                        link=min(log1p(route.inside * self.total[row]), _SUREST_LINK),
                         pronoun_found=_log_odds(self.found[row]),
-                        name_found=name_found,
-                        distance=log1p(abs(start - last_named[1])),
-                        follows_name=is_near and not is_object and last == last_named,
+                        name_found=name.found,
+                        distance=log1p(abs(start - spelled[1])),
+                        follows_name=is_near and not is_object and last == spelled,
                         bound=is_object,
                         rivals=log1p(sum([self.is_name[other] for other in in_view if other not in own])),
                         crowd=log1p(len(in_view)),
                         capitals=log1p(len(capitals)),
                         other_words=log1p(len(others)),
                         clash=clash[pronoun.plural, pronoun.gender],
-                        wrong_number=plural is not None and plural != pronoun.plural,
-                        wrong_gender=bool(gender and pronoun.gender and gender != pronoun.gender),
-                        own_speech=self._is_own_speech(start, speech, name),
-                        in_heading=in_heading,
-                    ),
-                )
+                        wrong_number=name.plural is not None and name.plural != pronoun.plural,
+                        wrong_gender=bool(name.gender and pronoun.gender and name.gender != pronoun.gender),
+                        own_speech=self._is_own_speech(start, speech, name.words),
+                        in_heading=name.in_heading,
+                        repeats=name.repeats,
+                        steps=log(steps),
+                        before_name=start < spelled[0],
+                        same_sentence=passage.sentence(start) == passage.sentence(spelled[0]),
+                        person=named.type == "person",
+                        plural=pronoun.plural,
+                        other_wording=wordings[source] != wordings[nearest or source],
+                    )
+                    yield span, None if source == named.source else source, signs
             last = span
 
     def _is_own_speech(self, token: int, speech: list[int], name: set[str]) -> bool:

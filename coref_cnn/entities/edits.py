@@ -2,15 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import NamedTuple
 
 from coref_cnn.common.document import Span, reading_order
+from coref_cnn.entities.confidence import Judgement
 from coref_cnn.entities.names import Named, Names
 from coref_cnn.languages.base import Pronoun, Replacement, Site
 
 _MAX_DEPTH = 4  # of names inside names: "Tono's aunt's friend"
 _BEFORE, _AFTER = 4, 12  # the neighbours that a language sees
 _LONGEST_LINK = 3  # tokens between two mentions that say the same: "is now", ", or"
+_SPAN = itemgetter(0)
 _POSSESSIVES = ("'s", "’s", "'", "’")
 
 
@@ -20,59 +23,61 @@ class Change(NamedTuple):
     text: str
     mention: Span
     entity: Named
+    antecedent: Span  # the nearest mention before it with the words that it gets, or else the first
     probability: float
 
 
 class _Target(NamedTuple):
     span: Span
-    entity: int
     place: int  # among its entity's mentions
+    entity: Named  # as it is called here
+    antecedent: Span
 
 
 class Editor:
-    def __init__(
-        self, names: Names, possessive: Mapping[int, bool], probabilities: Mapping[Span, float], least: float
-    ) -> None:
+    def __init__(self, names: Names, possessive: Mapping[int, bool], judgement: Judgement, least: float) -> None:
         self.names, self.passage, self.language, self.words = names, names.passage, names.language, names.passage.words
-        self.entities, self.possessive, self.probabilities, self.least = (
-            names.of_clusters,
-            possessive,
-            probabilities,
-            least,
-        )
-        self.spellings: dict[int, str | None] = {}  # None while it is being built
+        self.possessive, self.least = possessive, least
+        self.probabilities, self.fallbacks = judgement
+        self.spellings: dict[Span, str | None] = {}  # by the mention that gives it; None while it is being built
         self.depth = 0
-        # First and second persons stay, since the verb agrees with them.
-        self.pronouns = sorted(
-            _Target(span, entity, place)
-            for entity, named in enumerate(self.entities)
-            if named.form != "pronoun"
-            for place, (span, pronoun) in enumerate(zip(named.mentions, named.pronouns, strict=True))
-            if pronoun and pronoun.person == 3 and probabilities.get(span, 1.0) >= least
-        )
+        self.pronouns = sorted(self._targets(descriptions=False), key=_SPAN)
 
     def changes(self, all_mentions: bool, types: Container[str | None] | None, brackets: bool) -> list[Change]:
         """In reading order, and apart."""
         targets = self.pronouns
         if all_mentions:
-            targets = sorted([*targets, *self._descriptions()], key=lambda target: reading_order(target.span))
-        wanted = (target for target in targets if types is None or self.entities[target.entity].type in types)
+            targets = sorted(self._targets(descriptions=True), key=lambda target: reading_order(target.span))
+        wanted = (target for target in targets if types is None or target.entity.type in types)
         return list(_apart(map(self._bracketed if brackets else self._replaced, wanted)))
 
-    def _descriptions(self) -> Iterator[_Target]:
-        """Those that lack a word of the name."""
-        for entity, named in enumerate(self.entities):
-            name = set(map(str.lower, self.words[slice(*named.core)])) - self.language.determiners
-            for place, span in enumerate(named.mentions):
-                is_new = span in named.cores and not name.issubset(map(str.lower, self.words[slice(*span)]))
-                if is_new and self.probabilities.get(span, 1.0) >= self.least:
-                    yield _Target(span, entity, place)
+    def _targets(self, descriptions: bool) -> Iterator[_Target]:
+        """First and second persons stay, since the verb agrees with them."""
+        for named in self.names.of_clusters:
+            if named.form == "pronoun":
+                continue
+            wordings, antecedent = named.wordings, named.source
+            for place, (span, pronoun) in enumerate(zip(named.mentions, named.pronouns, strict=True)):
+                is_wanted = pronoun.person == 3 if pronoun else descriptions and self._lacks_the_name(span, named)
+                if is_wanted and self.probabilities.get(span, 1.0) >= self.least:
+                    if (fallback := self.fallbacks.get(span)) and fallback in named.cores:
+                        yield _Target(span, place, named.called_as(fallback), fallback)
+                    else:
+                        yield _Target(span, place, named, antecedent)
+                elif not pronoun and wordings.get(span) == wordings[named.source]:
+                    antecedent = span
+
+    def _lacks_the_name(self, span: Span, named: Named) -> bool:
+        name = self.names.key(named.core)
+        return span in named.cores and not name.issubset(map(str.lower, self.words[slice(*span)]))
 
     def _name(self, target: _Target) -> str | None:
         """What the entity is called at this mention."""
-        named = self.entities[target.entity]
+        named = target.entity
         (start, end), (first, stop) = target.span, named.core
-        if (first < end and start < stop) or self._is_equated(target) or not (name := self._spelling(target.entity)):
+        if (first < end and start < stop) or self._is_equated(target) or not (name := self._spelling(named)):
+            return None
+        if self.words[end - 1].lower() in self.language.clitics and self._is_fixed(end - 1):
             return None
         if named.form == "name" and name[0].isupper():
             return name
@@ -83,12 +88,17 @@ class Editor:
             return None
         return self.language.refer_back(name, named.pronouns[target.place])
 
-    def _spelling(self, entity: int) -> str | None:
+    def _is_fixed(self, token: int) -> bool:
+        first, stop = self.passage.sentence(token)
+        return self.language.is_fixed(
+            self.words[max(first, token - _BEFORE) : token], self.words[token + 1 : min(stop, token + 2)]
+        )
+
+    def _spelling(self, named: Named) -> str | None:
         """An entity's name, with its own pronouns resolved."""
-        if entity not in self.spellings and self.depth <= _MAX_DEPTH:
-            named = self.entities[entity]
+        if named.source not in self.spellings and self.depth <= _MAX_DEPTH:
             start, end = named.core
-            self.spellings[entity] = None
+            self.spellings[named.source] = None
             self.depth += 1
             inner = self.pronouns[bisect_left(self.pronouns, ((start,),)) : bisect_left(self.pronouns, ((end,),))]
             changes = _apart(self._replaced(target, capital=False) for target in inner)
@@ -98,12 +108,12 @@ class Editor:
                 if start <= change.start < change.end <= end
             }
             self.depth -= 1
-            self.spellings[entity] = self.names.spelling(named, replaced)
-        return self.spellings.get(entity)
+            self.spellings[named.source] = self.names.spelling(named, replaced)
+        return self.spellings.get(named.source)
 
     def _is_equated(self, target: _Target) -> bool:
         """Whether the mention is a predicate, or stands beside its own name: no "Ann Lee is Ann Lee"."""
-        named, (start, end) = self.entities[target.entity], target.span
+        named, (start, end) = target.entity, target.span
         copulas, words = self.language.copulas, self.words
         is_pronoun = named.pronouns[target.place] is not None
         if not is_pronoun and not copulas.isdisjoint(words[max(start - 2, self.passage.sentence(start)[0]) : start]):
@@ -116,7 +126,8 @@ class Editor:
                 between = words[first:stop]
                 if is_pronoun:
                     is_subject = other[0] >= end and (not between or not copulas.isdisjoint(between[:1]))
-                    if is_subject:
+                    # "Ann is a nurse" may stand for "She is a nurse".
+                    if is_subject and not (between and self.names.key(named.core).isdisjoint(self.names.key(other))):
                         return True
                 elif not copulas.isdisjoint(between) or not any(map(str.isalnum, between)):
                     return True
@@ -125,7 +136,7 @@ class Editor:
     def _replaced(self, target: _Target, capital: bool = True) -> Change | None:
         if (name := self._name(target)) is None:
             return None
-        named, (start, end), passage = self.entities[target.entity], target.span, self.passage
+        named, (start, end), passage = target.entity, target.span, self.passage
         if pronoun := named.pronouns[target.place]:
             start = end - 1  # the language finds the rest of "dirinya" and "his or her"
             replacement = self._for_pronoun(start, pronoun, named, name)
@@ -177,7 +188,7 @@ class Editor:
 
     def _bracketed(self, target: _Target) -> Change | None:
         """The name goes after the whole word: "She's [Ann]", "sepedanya [Sari]"."""
-        pronoun, (start, end) = self.entities[target.entity].pronouns[target.place], target.span
+        pronoun, (start, end) = target.entity.pronouns[target.place], target.span
         if (pronoun and pronoun.reflexive) or (name := self._name(target)) is None:
             return None
         passage, stop = self.passage, self.passage.sentence(start)[1]
@@ -189,7 +200,7 @@ class Editor:
         if self.passage.is_protected(start, end):
             return None
         probability = self.probabilities.get(target.span, 1.0)
-        return Change(start, end, text, target.span, self.entities[target.entity], probability)
+        return Change(start, end, text, target.span, target.entity, target.antecedent, probability)
 
 
 def _apart(changes: Iterable[Change | None]) -> Iterator[Change]:

@@ -12,7 +12,7 @@ from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document, Span, reading_order
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import Calibration, Share
-from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, Confidence
+from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, Confidence, Judgement
 from coref_cnn.entities.names import Named
 from coref_cnn.entities.passage import Passage
 from coref_cnn.features.mention_types import MENTION_TYPES
@@ -70,12 +70,9 @@ class Detected:
     def confidence(self, passage: Passage) -> Confidence:
         return Confidence(passage, self.spans, self.links, self.found, self.is_name)
 
-    def probabilities(self, passage: Passage, entities: Sequence[Named]) -> dict[Span, float]:
+    def judge(self, passage: Passage, entities: Sequence[Named]) -> Judgement:
         named = [entity for entity in entities if entity.form != "pronoun" and len(entity.mentions) > 1]
-        if not named:
-            return {}
-        confidence = self.confidence(passage)
-        return {span: p for entity in named for span, p in confidence.probabilities(entity, self.calibration).items()}
+        return self.confidence(passage).judge(named, self.calibration) if named else Judgement({}, {})
 
 
 class _Record(msgspec.Struct, omit_defaults=True):
@@ -83,6 +80,7 @@ class _Record(msgspec.Struct, omit_defaults=True):
     probabilities: list[tuple[int, int, Share]] = []
     names: list[tuple[int, int, str | None]] = []
     possessives: list[tuple[int, int, bool]] = []
+    fallbacks: list[tuple[int, int, Span]] = []
 
 
 @dataclass(frozen=True)
@@ -93,6 +91,7 @@ class Recorded:
     by_mention: Mapping[Span, float] = field(default_factory=dict)
     names: Mapping[Span, str | None] = field(default_factory=dict)
     readings: Mapping[int, bool] = field(default_factory=dict)
+    fallbacks: Mapping[Span, Span] = field(default_factory=dict)
 
     def lone_names(self, passage: Passage) -> Mapping[Span, str | None]:
         return self.names
@@ -109,8 +108,8 @@ class Recorded:
             if longest[start] > end and passage.words[end - 1].lower() in doubtful
         }
 
-    def probabilities(self, passage: Passage, entities: Sequence[Named]) -> Mapping[Span, float]:
-        return self.by_mention
+    def judge(self, passage: Passage, entities: Sequence[Named]) -> Judgement:
+        return Judgement(self.by_mention, self.fallbacks)
 
     def to_json(self, document: Document) -> dict[str, Any]:
         readings = {(token, token + 1): value for token, value in self.readings.items()}
@@ -119,6 +118,9 @@ class Recorded:
             "names": self.names,
             "possessives": readings,
         }
+        if self.fallbacks:
+            sources = jsonl.written_spans(document, list(self.fallbacks.values()))
+            fields["fallbacks"] = dict(zip(self.fallbacks, sources, strict=True))
         return {"min_probability": self.min_probability} | {
             name: [
                 [*span, value]
@@ -141,7 +143,9 @@ class Recorded:
 
         names = dict(sorted(by_span(record.names).items(), key=lambda item: reading_order(item[0])))
         readings = {end - 1: value for (_, end), value in by_span(record.possessives).items()}
-        return cls(record.min_probability, by_span(record.probabilities), names, readings)
+        written = by_span(record.fallbacks)
+        fallbacks = dict(zip(written, jsonl.read_spans(document, list(written.values()), "evidence"), strict=True))
+        return cls(record.min_probability, by_span(record.probabilities), names, readings, fallbacks)
 
 
 Evidence = Detected | Recorded

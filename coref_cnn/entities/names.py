@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 from coref_cnn.common.document import Span
 from coref_cnn.entities.passage import Passage
-from coref_cnn.entities.phrases import Clues, Phrases
+from coref_cnn.entities.phrases import Phrases
+from coref_cnn.entities.titles import Clues, Titles
 from coref_cnn.features.mention_types import MENTION_TYPES, broad_type
 from coref_cnn.languages.base import Pronoun
 
 Form = Literal["name", "description", "pronoun"]
+Wording = frozenset[str] | Span  # equal for mentions that say the same: "a dog", "the dog"
 _RIVAL_NAMES = 8  # the first so many spellings compete to be an entity's name
 _LONGEST_ALIAS = 4  # tokens
 _broad_type = lru_cache(broad_type)
@@ -32,6 +34,12 @@ class Named:
     cores: dict[Span, Span]  # those of each mention that is no pronoun
     proper: list[Span]  # the mentions that are names
     anchors: set[Span]  # the mentions that spell this name, or a part of it
+    wordings: dict[Span, Wording]  # of each mention that is no pronoun
+
+    def called_as(self, source: Span) -> "Named":
+        """The same entity, by the words of another of its mentions."""
+        form: Form = "name" if source in self.proper else "description"
+        return replace(self, form=form, source=source, core=self.cores[source])
 
 
 class Names:
@@ -39,12 +47,8 @@ class Names:
         """`lone` are the names that the model found in no chain, with their types."""
         self.passage, self.language, self.lone = passage, passage.language, lone
         clusters = passage.document.clusters or ()
-        ends = (
-            {}
-            if self.language.head_final
-            else {end: start for start, end in sorted([*passage.document.mentions, *lone])}
-        )
-        self.phrases = Phrases(passage, possessive, ends)
+        self.titles = Titles(passage, lone)
+        self.phrases = Phrases(passage, possessive, self.titles)
         self.of_clusters = [self._named(cluster, self._type(cluster)) for cluster in clusters]
 
     def _type(self, cluster: Sequence[Span]) -> str | None:
@@ -67,12 +71,15 @@ class Names:
         clues = Clues(kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers)
         cores = {span: core for span in full if self._says_something(core := phrases.core(span, clues))}
         if not cores:
-            return Named(mentions, pronouns, kind, clues, "pronoun", mentions[0], mentions[0], {}, [], set())
+            return Named(mentions, pronouns, kind, clues, "pronoun", mentions[0], mentions[0], {}, [], set(), {})
         proper = [span for span, core in cores.items() if phrases.is_proper(core, clues)]
         if len(cores) == 1:
             source, anchors = next(iter(cores)), set(cores)
+            wordings: dict[Span, Wording] = {source: source}
         else:
-            keys = {span: self._key(core) for span, core in cores.items()}
+            keys = {span: self.key(core) for span, core in cores.items()}
+            owned = self.language.possessive_determiners  # "her car" may be anyone's
+            wordings = {span: key if words[cores[span][0]].lower() not in owned else span for span, key in keys.items()}
             in_prose = [span for span in cores if passage.is_running_text(span[0])]
             if in_prose and len(in_prose) < len(cores):  # "Workers" in a heading is no name if "workers" follows
                 names = set(proper)
@@ -81,7 +88,7 @@ class Names:
             source = self._best(proper, keys, cores) if proper else (in_prose or list(cores))[0]
             anchors = {span for span in proper or cores if keys[span] <= keys[source]}
         form: Form = "name" if proper else "description"
-        return Named(mentions, pronouns, kind, clues, form, source, cores[source], cores, proper, anchors)
+        return Named(mentions, pronouns, kind, clues, form, source, cores[source], cores, proper, anchors, wordings)
 
     def _says_something(self, span: Span) -> bool:
         language = self.language
@@ -90,7 +97,7 @@ class Names:
             for word in self.passage.words[span[0] : span[1]]
         )
 
-    def _key(self, span: Span) -> frozenset[str]:
+    def key(self, span: Span) -> frozenset[str]:
         return frozenset(map(str.lower, self.passage.words[span[0] : span[1]])) - self.language.determiners
 
     def _best(self, proper: list[Span], keys: dict[Span, frozenset[str]], cores: dict[Span, Span]) -> Span:
@@ -109,7 +116,7 @@ class Names:
             has_article = passage.words[start].lower() in self.language.determiners  # "the House" is whole already
             support = sum(counts[key] for key in rivals if key <= keys[span] or (key > keys[span] and has_article))
             is_acronym = end - start == 1 and passage.words[start].isupper()
-            return not self.phrases.has_role(start, end), not is_acronym, support
+            return not self.titles.has_role(start, end), not is_acronym, support
 
         return max(rivals.values(), key=merit)
 
@@ -126,7 +133,7 @@ class Names:
             return []
         spellings = {name.lower(): name}
         for core in {self.passage.words[a:b]: (a, b) for a, b in map(named.cores.__getitem__, named.proper)}.values():
-            if core != named.core and not self.phrases.has_role(*core):
+            if core != named.core and not self.titles.has_role(*core):
                 spellings.setdefault((alias := self.passage.spelled(*core)).lower(), alias)
         for span in named.proper:
             if alias := self._in_brackets(named.cores[span], named.clues):
@@ -152,7 +159,7 @@ class Names:
             named = self._named([span], kind)
             start, end = named.core
             if named.form == "name" and not self._is_doubtful(named) and not taken.issuperset(range(start, end)):
-                if self.language.conjunctions.isdisjoint(self.passage.words[start:end]) and not self.phrases.has_role(
+                if self.language.conjunctions.isdisjoint(self.passage.words[start:end]) and not self.titles.has_role(
                     start, end
                 ):
                     taken.update(range(start, end))

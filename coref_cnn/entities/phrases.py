@@ -1,16 +1,16 @@
 """The part of a mention that names its entity: without titles, appositions, asides and a final possessive."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import takewhile
 
 from coref_cnn.common.document import Span
 from coref_cnn.entities.passage import DOUBLE_QUOTES, Passage
+from coref_cnn.entities.titles import LONGEST_PERSON, Clues, Titles
 from coref_cnn.languages.base import Language
 
 _LONGEST_NAME = 10  # tokens; a longer description is cut back
 _LONGEST_CLAUSE = 6  # tokens of a description that keeps its relative clause, where a possessor follows its noun
-_LONGEST_PERSON = 4  # words
 _BRACKETS = {"(": ")", "[": "]", "-LRB-": "-RRB-"}
 _DASHES = frozenset(["—", "--", "–", "-"])
 _ASIDES = _DASHES | {*_BRACKETS, ";", ":", ","}
@@ -19,24 +19,15 @@ _LOOSE = _ASIDES | DOUBLE_QUOTES | {"'", "’", "‘", ".", "`", "?", "!"}
 _COMPANY_ENDINGS = frozenset(["inc", "ltd", "llc", "corp", "co", "plc", "tbk", "jr", "sr"])
 
 
-class Clues(NamedTuple):
-    """What the other mentions of an entity say about this one."""
-
-    person: bool = False
-    plural: bool = False  # a plural pronoun stands for it, and it is not known to be an organisation or a place
-    openers: Container[str] = ()  # the words that its mentions start with
-
-
 @lru_cache
 def _cutting_words(language: Language) -> frozenset[str]:
     return _LOOSE | _POSSESSIVES | language.relatives
 
 
 class Phrases:
-    def __init__(self, passage: Passage, possessive: Mapping[int, bool], mention_ends: Mapping[int, int]) -> None:
-        """`mention_ends` has, for each token at which a mention ends, the start of the shortest."""
+    def __init__(self, passage: Passage, possessive: Mapping[int, bool], titles: Titles) -> None:
         self.passage, self.words, self.language = passage, passage.words, passage.language
-        self.possessive, self.mention_ends = possessive, mention_ends
+        self.possessive, self.titles = possessive, titles
         self.cutting = _cutting_words(self.language)
 
     def core(self, span: Span, clues: Clues) -> Span:
@@ -44,11 +35,11 @@ class Phrases:
         if end - start == 1:
             return span
         if end - start > _LONGEST_NAME or self.passage.marks or not self.cutting.isdisjoint(self.words[start:end]):
-            parts = [self._trimmed(part) for part in self._parts(self._trimmed(span))]
+            parts = [self._trimmed(part) for part in self._parts(self._trimmed(span), clues)]
             start, end = self._shortened(self._named_part(parts, clues) if len(parts) > 1 else parts[0], clues)
             if end - start > 1 and self.words[end - 1] in _POSSESSIVES and (clues.person or self._owns_next(end)):
                 start, end = self._trimmed((start, end - 1))
-        return self._without_title(start, end, clues) if self.words[end - 1][0].isupper() else (start, end)
+        return self.titles.bare(start, end, clues) if self.words[end - 1][0].isupper() else (start, end)
 
     def _trimmed(self, span: Span) -> Span:
         start, end = span
@@ -61,12 +52,12 @@ class Phrases:
             end -= 1
         return start, end
 
-    def _parts(self, span: Span) -> list[Span]:
+    def _parts(self, span: Span, clues: Clues) -> list[Span]:
         """The phrases that commas, dashes and brackets set beside each other. What is in brackets is left out."""
         start, end = span
         words, parts, token = self.words, [], start + 1
         while token < end:
-            if words[token] in _ASIDES and token not in self.passage.marks and not self._joins(token, end):
+            if words[token] in _ASIDES and token not in self.passage.marks and not self._joins(token, end, clues):
                 parts.append((start, token))
                 if (closing := _BRACKETS.get(words[token])) is not None:
                     token = self._closing(token, end, closing)
@@ -77,7 +68,7 @@ class Phrases:
     def _closing(self, token: int, end: int, bracket: str) -> int:
         return next((place for place in range(token, end) if self.words[place] == bracket), end)
 
-    def _joins(self, token: int, end: int) -> bool:
+    def _joins(self, token: int, end: int, clues: Clues) -> bool:
         """Whether a mark is inside a name: "Paris–Lyon", "4 ( b )", "Acme, Inc.", "Ana, Budi and Citra"."""
         words, language, passage = self.words, self.language, self.passage
         word, rest = words[token], words[token + 1 : min(end, token + 1 + _LONGEST_NAME)]
@@ -91,12 +82,21 @@ class Phrases:
                 return True
             opens_aside = rest[0] in language.determiners or rest[0] in language.relatives
             same_case = rest[0][0].isupper() == words[token - 1][0].isupper() or rest[0] in language.conjunctions
-            is_list = not language.conjunctions.isdisjoint(rest) and not self.has_role(token + 1, token + 3)
-            return is_list and same_case and not opens_aside
+            is_list = not language.conjunctions.isdisjoint(rest) and not self.titles.has_role(token + 1, token + 3)
+            is_open = language.head_final and rest[0].islower() and rest[0] not in language.conjunctions
+            if is_list and not (clues.person and is_open):  # unlike "a man, tall and lean"
+                return same_case and not opens_aside
+            return language.head_final and words[token - 1].islower() and self._goes_on(rest)
         if word == "-" and passage.document.text is None:
             return True
         between_numbers = words[token - 1][-1].isdigit() and rest[0][0].isdigit()
         return word in ("-", "–", ":") and (between_numbers or (word != ":" and passage.is_attached(token)))
+
+    def _goes_on(self, rest: tuple[str, ...]) -> bool:
+        """Whether a comma before these words may only part two adjectives: "a harsh, shrill note"."""
+        plain = takewhile(lambda word: word not in self.language.function_words, rest)
+        run = [word for word in plain if word not in (",", "-")]
+        return len(run) > 1 and all(map(str.islower, run)) and not run[-1].endswith(("ly", "ed"))
 
     def _named_part(self, parts: list[Span], clues: Clues) -> Span:
         """Of "Gubernur Jawa Timur, Dewi Anggraini" and "Ann Lee, Mayor of Leeds", the person's own name."""
@@ -106,7 +106,7 @@ class Phrases:
         names = [
             (start, end)
             for start, end in parts
-            if self.is_proper((start, end), clues) and not self.has_role(start, end)
+            if self.is_proper((start, end), clues) and not self.titles.has_role(start, end)
             if (start, end) == parts[0] or not self._is_degree(start, end)
         ]
         if not names:
@@ -114,15 +114,15 @@ class Phrases:
         if recurring := [part for part in names if part != parts[0] and words[part[0]] in clues.openers]:
             return names[0] if names[0] == parts[0] and language.head_final else recurring[0]
         if language.head_final:
-            ends_in_place = words[first[1] - 1][0].isupper() and not self.has_role(*first)
+            ends_in_place = words[first[1] - 1][0].isupper() and not self.titles.has_role(*first)
             return first if names[0] != parts[0] and ends_in_place and not clues.person else names[0]
         if (
             names[0] == first
-            and first[1] - first[0] < _LONGEST_PERSON
+            and first[1] - first[0] < LONGEST_PERSON
             and not any(map(str.isupper, words[first[0] : first[1]]))
         ):
             return first  # "Irawan (25), warga Ciawi, Kabupaten Bogor"
-        if clues.person or self.has_role(*first):
+        if clues.person or self.titles.has_role(*first):
             return names[-1]
         return first if words[first[1] - 1][0].isupper() else names[0]  # "sebuah desa di Bogor, Jawa Barat"
 
@@ -131,14 +131,6 @@ class Phrases:
             word.isupper() or len(word) < 3 or word.lower() in self.language.abbreviations
             for word in self.words[start:end]
         )
-
-    def has_role(self, start: int, end: int) -> bool:
-        """Whether an office heads the phrase: "Mayor of Leeds", but not "Mayor Ann Lee"."""
-        language, words = self.language, self.words[start:end]
-        if not language.head_final:
-            return words[0].lower() in language.roles
-        stop = next((place for place, word in enumerate(words) if place and word in language.phrase_breaks), len(words))
-        return words[stop - 1].lower() in language.roles
 
     def _shortened(self, span: Span, clues: Clues) -> Span:
         """Without a relative clause, and a long phrase without its prepositional phrases."""
@@ -159,29 +151,6 @@ class Phrases:
     def _owns_next(self, end: int) -> bool:
         said = self.language.owns_next(self.passage.neighbours(end, min(end + 3, self.passage.sentence(end - 1)[1])))
         return said if said is not None else self.possessive.get(end - 1, not self.words[end - 2][0].isupper())
-
-    def _without_title(self, start: int, end: int, clues: Clues) -> Span:
-        """The end of "the actor Tom Reyes" or "Menteri Keuangan Sri Lestari", if anything shows where it starts."""
-        words, language = self.words, self.language
-        first = end - 1
-        while first > start and (words[first - 1][0].isupper() or words[first - 1] == "."):
-            first -= 1
-        if first > start and words[first - 1] in language.copulas:  # "a man named Tom"
-            return first, end
-        if language.head_final:
-            after_noun = (
-                first > start and words[first - 1].isalpha() and words[first - 1] not in language.function_words
-            )
-            is_attribute = not language.phrase_breaks.isdisjoint(words[start:first])
-            is_particle = after_noun and first - 1 > start and len(words[first - 1]) <= 3  # "Ann van Dam"
-            return (first, end) if clues.person and after_noun and not (is_attribute or is_particle) else (start, end)
-        has_role = self.has_role(start, end)
-        if has_role or (first > start and clues.person):
-            for token in range(max(first, start + 1, end - _LONGEST_PERSON), end):
-                follows_mention = has_role and clues.person and self.mention_ends.get(token, start) > start
-                if words[token][0].isupper() and (words[token] in clues.openers or follows_mention):
-                    return (start, end) if words[token].lower() in language.roles else (token, end)
-        return start, end
 
     def is_proper(self, span: Span, clues: Clues) -> bool:
         start, end = span

@@ -1,12 +1,13 @@
 """One result's entities and edits, each worked out when it is first wanted."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
 from coref_cnn.common.arrays import Array
-from coref_cnn.common.document import Document, Span
+from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
+from coref_cnn.entities.confidence import Judgement
 from coref_cnn.entities.edits import Change, Editor
 from coref_cnn.entities.evidence import Evidence, Recorded
 from coref_cnn.entities.names import Named, Names
@@ -44,8 +45,8 @@ class Reading:
         self._changes: dict[tuple[object, ...], list[Change]] = {}
 
     @cached_property
-    def probabilities(self) -> Mapping[Span, float]:
-        return self.evidence.probabilities(self.passage, self.names.of_clusters)
+    def judgement(self) -> Judgement:
+        return self.evidence.judge(self.passage, self.names.of_clusters)
 
     @cached_property
     def entities(self) -> list[Listed]:
@@ -71,10 +72,11 @@ class Reading:
         document = self.passage.document
         wanted = None if types is None else types_named(types, bool(document.entity_types or not document.clusters))
         if (key := (all_mentions, least, wanted, brackets)) not in self._changes:
-            editor = Editor(self.names, self.possessives, self.probabilities, least)
+            editor = Editor(self.names, self.possessives, self.judgement, least)
             self._changes = {key: editor.changes(all_mentions, wanted, brackets)}
         return self._changes[key]
 
     def recorded(self) -> Recorded:
         """All that it takes to get the same entities and edits from the clusters."""
-        return Recorded(self.evidence.min_probability, self.probabilities, self.names.lone, self.possessives)
+        probabilities, fallbacks = self.judgement
+        return Recorded(self.evidence.min_probability, probabilities, self.names.lone, self.possessives, fallbacks)

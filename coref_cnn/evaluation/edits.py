@@ -1,6 +1,6 @@
 """Whether the names that replace pronouns are of the right entities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from coref_cnn.common.arrays import Array
@@ -20,11 +20,12 @@ class Judged(NamedTuple):
 
 
 def judge_edits(
-    key: Document, reading: Reading, marks_every_chain: bool, min_probability: float | None = None
+    key: Document, reading: Reading, marks_every_chain: bool, changes: Iterable[Change] | None = None
 ) -> tuple[list[Judged], int]:
     """The edits that the key can judge, and how many third-person pronouns have a name or description in the key.
 
     Unless the key `marks_every_chain`, a pronoun that it lacks is passed over. Otherwise its edit is wrong.
+    `changes` are judged in place of the default edits.
     """
     language, response = reading.passage.language, reading.passage.document
     gold, found = Side(key, language, singletons=True), Side(response, language, singletons=True)
@@ -41,12 +42,15 @@ def judge_edits(
 
     def is_of(entity: int, change: Change) -> bool:
         """The name's mention is mostly one of the key's, or the name overlaps the name in one."""
-        twin = gold.match(found, rows[change.entity.source], 0)
+        twin = gold.match(found, rows[change.antecedent], 0)
         if twin < 0 or gold.entity[twin] != entity:
             return False
-        if gold.match(found, rows[change.entity.source], MOSTLY) == twin:
+        if gold.match(found, rows[change.antecedent], MOSTLY) == twin:
             return True
-        (a, b), (c, d) = change.entity.core, entities[entity].cores.get(gold.spans[twin], gold.spans[twin])
+        (a, b), (c, d) = (
+            change.entity.cores[change.antecedent],
+            entities[entity].cores.get(gold.spans[twin], gold.spans[twin]),
+        )
         return bool(offsets[a, 0] < key_offsets[d - 1, 1] and key_offsets[c, 0] < offsets[b - 1, 1])
 
     def shares_a_word(entity: int, change: Change) -> bool:
@@ -55,7 +59,7 @@ def judge_edits(
         return any(name & _capitalised(key, core) for core in entities[entity].cores.values())
 
     judged = []
-    for change in reading.changes(False, min_probability, None, False):
+    for change in reading.changes(False, None, None, False) if changes is None else changes:
         row = gold.match(found, rows[change.mention], 0)
         if row >= 0 and truth.passage.pronoun(gold.spans[row]) is None:
             row = -1  # only a phrase around the pronoun

@@ -71,15 +71,23 @@ class Language:
     is_plural: Callable[[Sequence[str]], bool | None] = lambda phrase: None
     owns_next: Callable[[Sequence[str]], bool | None] = lambda after: None  # of a final "'s", by the words after it
     is_object: Callable[[str, str, str], bool] = lambda before, pronoun, after: False  # by its two neighbours
+    is_fixed: Callable[[Sequence[str], Sequence[str]], bool] = lambda before, after: False  # of a clitic, likewise
     genders: Mapping[str, str] = field(default_factory=dict)  # of titles and nouns
     maybe_possessive: frozenset[str] = frozenset()  # words that only a longer mention shows to be possessive
     roles: frozenset[str] = frozenset()  # offices and occupations, which stand beside a name with a capital
+    ranks: frozenset[str] = frozenset()  # titles that a full name does without
+    office_words: frozenset[str] = frozenset()  # others with a capital that are no part of a person's name
+    name_openers: frozenset[str] = frozenset()  # the name after one is not a person's: "Bank", "Kota"
     personal: frozenset[str] = frozenset()  # pronouns that are used of persons only
     copulas: frozenset[str] = frozenset()  # the phrase after one says what something is
 
     @cached_property
     def function_words(self) -> frozenset[str]:
         return self.determiners.union(self.pronouns, self.phrase_breaks, self.conjunctions, self.numerals)
+
+    @cached_property
+    def possessive_determiners(self) -> frozenset[str]:
+        return frozenset(word for word, kind in self.pronouns.items() if kind.person and word in self.determiners)
 
     def pronoun(self, word: str) -> Pronoun | None:
         """What kind of pronoun a word is, as it is written."""

@@ -100,6 +100,12 @@ ENGLISH = Language(
         president governor mayor minister secretary senator chair chairman chairwoman director manager officer chief
         head ceo cfo cto founder professor editor coach spokesman spokeswoman spokesperson ambassador commissioner
     """),
+    ranks=words("""
+        president governor gov mayor senator sen rep minister secretary chancellor ambassador commissioner chairman
+        chairwoman ceo director officer coach professor prof general gen colonel col captain capt lieutenant lt
+        sergeant sgt inspector detective admiral judge justice
+    """),
+    office_words=words("duke duchess earl count countess emperor empress bishop archbishop general justice speaker"),
     personal=words("he him his himself she her hers herself i me my mine myself"),
     copulas=words(
         "is are was were am be been being 's ’s 're ’re become becomes became remains remained as called named"

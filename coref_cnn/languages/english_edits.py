@@ -15,6 +15,7 @@ from coref_cnn.languages.english_grammar import (
     is_adverb,
     is_participle,
     is_past,
+    is_plural,
 )
 
 _POSSESSIVES = words("his hers its their theirs")
@@ -47,10 +48,20 @@ _NOBODY_IN_PARTICULAR = words("""
     no any every either neither none nobody anybody anyone everybody everyone somebody someone something anything
     nothing everything whoever whatever whichever which what who
 """)
+_NO_OWNERS = DETERMINERS | words("one ones all")
 _INDEFINITE = re.compile(
     r"(?P<amount>(?:a (?:lot|number|couple) of|lots of|a few|many|most|several|few) )|(?:an?|some|one|another) ",
     re.IGNORECASE,
 )
+# A clause, which GUM links to "it"; or a phrase that only counts.
+_NO_NOUN_PHRASE = re.compile(
+    r"(?:to|how|why|whether|if|many an?|that (?:i|we|you|he|she|it|they|there|the|an?)) "
+    r"|(?:only|just|all|both) (?:one|two|these|those)$",
+    re.IGNORECASE,
+)
+# What follows the noun in "the man in the hat" or "a man walking a dog", and would take the "'s" from it.
+_LINKS = "|".join(sorted(PHRASE_BREAKS - {"of"}))
+_AFTER_NOUN = re.compile(rf"(?<=[a-z]) (?:{_LINKS}|\w+(?:ing|ed) (?:{_LINKS}|the|an?|\w+ing)) ")
 
 
 def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
@@ -58,6 +69,8 @@ def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
     first, _, rest = phrase.partition(" ")
     first = first.lower()
     if first in _NOBODY_IN_PARTICULAR or (first == "each" and not (pronoun and pronoun.gender == "n")):
+        return None
+    if _NO_NOUN_PHRASE.match(phrase):
         return None
     if indefinite := _INDEFINITE.match(phrase):
         rest = phrase[indefinite.end() :]
@@ -104,9 +117,9 @@ def replace_pronoun(site: Site, name: str) -> Replacement | None:
     if possessive is None or (possessive and name.lower().startswith("each ")):
         return None
     if possessive:
-        return Replacement(_possessive(name, word.startswith("their") or bool(site.plural_name)), left, right)
-    is_plural = word in ("they", "them")
-    disagrees = site.plural_name is not None and site.plural_name != is_plural
+        owner = _possessive(name, word.startswith("their") or bool(site.plural_name))
+        return Replacement(owner, left, right) if owner else None
+    disagrees = site.plural_name is not None and site.plural_name != (word in ("they", "them"))
     if _needs_a_pronoun(word, before, after) or (disagrees and not _allows_a_singular(word, before, after)):
         return None
     if word not in _SUBJECTS or not after:
@@ -119,9 +132,16 @@ def replace_pronoun(site: Site, name: str) -> Replacement | None:
     return Replacement(name, left, right) if verb == after[0] else Replacement(f"{name} {verb}", left, right + 1)
 
 
-def _possessive(name: str, plural: bool) -> str:
+def _possessive(name: str, plural: bool) -> str | None:
+    if tail := _AFTER_NOUN.search(name):
+        head = name[: tail.start()].split()
+        if head[-1].lower() in _NO_OWNERS or " and " in name[tail.start() :]:
+            return None
+        name = " ".join(head) if head[-1].islower() and len(head) > 1 - plural else name
     if name.endswith(("'s", "’s")):
         return name
+    last = name.rpartition(" ")[2]
+    plural |= last.islower() and bool(is_plural([last]))  # "the board of directors'"
     return name + ("'" if plural and name.endswith("s") and not name.endswith("ss") else "'s")
 
 

@@ -4,18 +4,18 @@ import re
 
 from coref_cnn.languages.base import Language, Pronoun, phrases, pronouns, words
 from coref_cnn.languages.english import ENGLISH
-from coref_cnn.languages.indonesian_edits import is_object, is_plural, refer_back, replace_pronoun
+from coref_cnn.languages.indonesian_edits import (
+    FIXED_FORMS,
+    is_fixed,
+    is_object,
+    is_plural,
+    refer_back,
+    replace_pronoun,
+)
 
-# Words that only look as if they end in a clitic, or where it has fused into an adverb.
-_WHOLE_WORDS = words("""
+# Words that only look as if they end in a clitic.
+_WHOLE_WORDS = FIXED_FORMS | words("""
     hanya nyonya sonya kenya tanya anya dunya vanya kanya lavanya catalunya katalunya chechnya
-    adanya agaknya akhirnya akibatnya alhasilnya anehnya artinya awalnya bahwasanya berikutnya biasanya contohnya
-    dulunya halnya harusnya hendaknya intinya karenanya kelihatannya khususnya kiranya lainnya layaknya lazimnya
-    makanya mestinya misalnya mulanya nampaknya nantinya nyatanya pokoknya rasanya rupanya sayangnya seandainya
-    sebagainya sebaiknya sebaliknya sebelumnya sebenarnya sebetulnya secepatnya secukupnya sedikitnya seharusnya
-    sejatinya sekiranya selamanya selanjutnya selayaknya selebihnya semestinya sepantasnya sepenuhnya sepertinya
-    sesungguhnya seterusnya setidaknya seutuhnya sewajarnya seyogianya seyogyanya singkatnya soalnya tadinya
-    tampaknya tentunya tepatnya umpamanya umumnya untungnya satu-satunya setidak-tidaknya sekurang-kurangnya
     bangku pemangku memangku dipangku pangku tungku teuku tengku tuanku haiku sudoku otaku seppuku sengoku tulku
     shinjuku maluku hamengku adalah ialah
 """)
@@ -136,6 +136,7 @@ INDONESIAN = Language(
     refer_back=refer_back,
     is_plural=is_plural,
     is_object=is_object,
+    is_fixed=is_fixed,
     roles=ENGLISH.roles
     | words("""
         presiden wakil gubernur wagub bupati wali walikota camat lurah menteri menko sekretaris sekjen ketua kepala
@@ -143,6 +144,22 @@ INDONESIAN = Language(
         kapolres kapolsek kabid kasat kadiv panglima komandan rektor dekan dosen guru analis ekonom pakar pengamat
         peneliti pelatih pemain kapten pendiri pemilik politikus politisi koordinator staf duta kuasa mantan calon
         plt warga
+    """),
+    ranks=words("""
+        jenderal jend letjen mayjen brigjen kolonel letkol mayor kapten lettu letda laksamana marsekal komjen irjen
+        kombes kompol akbp akp iptu ipda aiptu aipda bripka briptu bripda brigadir pol tni inf infanteri kav czi purn
+        prof profesor drs dra ir
+    """),
+    office_words=words("""
+        utama umum jenderal besar agung muda harian eksekutif senior bicara hukum humas negara negeri luar dalam sosial
+        agama ekonomi politik energi mineral daya hidup kerja olahraga pariwisata informatika digital riset teknologi
+        rakyat anak publik nasional pusat daerah operasional operasi teknik bisnis produksi sekolah panitia tim tetap
+        timur barat utara selatan tengah tenggara raya indonesia republik serikat
+    """),
+    name_openers=words("""
+        kota kabupaten provinsi kecamatan kelurahan desa dusun kampung pulau dinas badan komisi komite dewan lembaga
+        bidang bagian seksi divisi biro kantor balai pusat bank partai fraksi yayasan universitas institut fakultas
+        grup kelompok forum serikat asosiasi ikatan koperasi rumah sakit klub toko hotel pt cv polda polres polsek
     """),
     personal=words("ia dia beliau doi saya aku ku gue gua gw"),
     copulas=words("adalah ialah merupakan menjadi jadi sebagai selaku yaitu yakni bernama disebut dijuluki alias"),

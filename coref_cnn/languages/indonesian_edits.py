@@ -15,6 +15,24 @@ _NOBODY_IN_PARTICULAR = words("setiap tiap tiap-tiap masing-masing siapa siapapu
 _DEMONSTRATIVES = words("itu ini tersebut tadi")
 # With -nya these are pronouns or adverbs of their own: keduanya, semuanya.
 _FUSED_HOSTS = words("kedua ketiga keempat kelima dua-dua semua seluruh kesemua masing-masing lain sendiri se")
+# Here -nya has fused into an adverb.
+FIXED_FORMS = words("""
+    adanya agaknya akhirnya akibatnya alhasilnya anehnya artinya awalnya bahwasanya berikutnya biasanya contohnya
+    dulunya halnya harusnya hendaknya intinya karenanya kelihatannya khususnya kiranya lainnya layaknya lazimnya
+    makanya mestinya misalnya mulanya nampaknya nantinya nyatanya pokoknya rasanya rupanya sayangnya seandainya
+    sebagainya sebaiknya sebaliknya sebelumnya sebenarnya sebetulnya secepatnya secukupnya sedikitnya seharusnya
+    sejatinya sekiranya selamanya selanjutnya selayaknya selebihnya semestinya sepantasnya sepenuhnya sepertinya
+    sesungguhnya seterusnya setidaknya seutuhnya sewajarnya seyogianya seyogyanya singkatnya soalnya tadinya
+    tampaknya tentunya tepatnya umpamanya umumnya untungnya satu-satunya setidak-tidaknya sekurang-kurangnya
+""")
+# And here, where it opens a clause: "Pasalnya, ...", unlike "Ia menunggu kabarnya".
+_CONNECTIVES = words("""
+    pasal kabar hasil buntut ujung alhasil dampak imbas ironis unik menarik hebat parah celaka lucu jelas pasti
+    mula prinsip dasar kenyataan fakta ibarat masalah bukti ringkas pendek ideal normal rencana konon
+""")
+_ADVERB_IN_SE = re.compile(
+    r"se(\w+)-\1|se(?:tiba|sampai|usai|lepas|pulang|kembali|perlu|ada|bisa|mampu|jujur|lekas|lengkap)"
+)
 _PARTS = words("satu seorang sebagian separuh setengah beberapa kebanyakan")
 _TAKES_OBJECT = re.compile(
     r"me(?!nurut$|ja$|rek$|nantu$|rtua$)[lmnrwy]\w{3,}|(?:ke)?pada|dengan|terhadap|untuk|bersama"
@@ -48,6 +66,15 @@ def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
 
 def is_object(before: str, pronoun: str, after: str) -> bool:
     return bool(_TAKES_OBJECT.fullmatch(before)) and (pronoun == "nya" or before not in _BEFORE_SUBJECT)
+
+
+def is_fixed(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether a -nya between these words refers to nothing, however it was split off and whatever it was linked to."""
+    *rest, host = ["", *(word.lower() for word in before if word != "-")]
+    if host + "nya" in FIXED_FORMS or _ADVERB_IN_SE.fullmatch(host):
+        return True
+    opens_clause = not rest or not rest[-1].isalnum() or rest[-1] in ("dan", "namun", "tapi", "tetapi", "pada")
+    return host in _CONNECTIVES and opens_clause and (tuple(after[:1]) == (",",) or rest[-1:] == ["pada"])
 
 
 def replace_pronoun(site: Site, name: str) -> Replacement | None:

@@ -56,7 +56,7 @@ class Edit(NamedTuple):
     start: int
     end: int
     text: str
-    antecedent: Mention  # the mention that gave the name
+    antecedent: Mention  # the nearest mention before it that has this name, or else the first
     probability: float  # that the name is of the right entity
 
 
@@ -163,7 +163,7 @@ class Result:
 
     def _edit(self, change: Change) -> Edit:
         start, end = self.reading.passage.characters(change.start, change.end)
-        return Edit(start, end, change.text, self._mention_at(change.entity.source), change.probability)
+        return Edit(start, end, change.text, self._mention_at(change.antecedent), change.probability)
 
     def resolved_text(
         self,

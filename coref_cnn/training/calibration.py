@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import Calibration, TrainJob
 from coref_cnn.corpora import Corpus
-from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, DIGITS, Signs
+from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, DIGITS, Judgement, Signs
+from coref_cnn.entities.edits import Editor
 from coref_cnn.entities.evidence import Detected
-from coref_cnn.evaluation.edits import edit_counts, format_edit_counts, judge_edits
+from coref_cnn.evaluation.edits import Judged, edit_counts, format_edit_counts, judge_edits
 from coref_cnn.models.checkpoint import load_model, read_manifest, write_manifest
 from coref_cnn.models.fingerprints import Fingerprints
 from coref_cnn.models.folder import find_model
@@ -31,7 +33,7 @@ _MARGIN = 1.64  # standard errors by which development data must pass it: 95% on
 _FOLDS = 5
 _FULL_VOICE = 300  # edits; a corpus with more counts as this many
 _PRIOR = 3.0  # the pull of the default weights
-_THRESHOLDS = np.arange(50, 90) / 100
+_THRESHOLDS = np.arange(75, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
 
 
 class Outcomes(NamedTuple):
@@ -41,30 +43,53 @@ class Outcomes(NamedTuple):
     right: Array
     covers: Array
     document: Array
+    is_second: Array  # it is the fallback of the edit in the row before
     pronouns: int
 
     def probabilities(self, calibration: Calibration) -> Array:
         return sigmoid(self.signs @ _weights(calibration))
 
     def where(self, rows: Array) -> "Outcomes":
-        return Outcomes(self.signs[rows], self.right[rows], self.covers[rows], self.document[rows], self.pronouns)
+        return Outcomes(*(column[rows] for column in self[:-1]), self.pronouns)  # type: ignore[index, call-arg]
+
+    def made(self, probability: Array, least: float) -> Array:
+        passes = probability >= least
+        return passes & ~(self.is_second & np.roll(passes, 1))
+
+
+def _joined(corpora: Sequence[Outcomes]) -> Outcomes:
+    *columns, pronouns = zip(*corpora, strict=True)
+    return Outcomes(*map(np.concatenate, columns), sum(pronouns))  # type: ignore[call-arg]
+
+
+def _options(key: Document, result: Result, every_chain: bool) -> tuple[list[tuple[Judged, Signs]], int]:
+    """Each pronoun's edit with its entity's name, and then with its fallback."""
+    assert isinstance(result.evidence, Detected)
+    reading, confidence = result.reading, result.evidence.confidence(result.reading.passage)
+    options = [option for named in reading.names.of_clusters for option in confidence.signs(named)]
+    signs = {(span, fallback is not None): own for span, fallback, own in options}
+    fallbacks = {span: fallback for span, fallback, _ in options if fallback}
+    named, nearer = (
+        Editor(reading.names, reading.possessives, Judgement({}, own), 0).changes(False, None, False)
+        for own in ({}, fallbacks)
+    )
+    changes = sorted([*named, *(own for own in nearer if own.mention in fallbacks)], key=lambda own: own.mention)
+    judged, pronouns = judge_edits(key, reading, every_chain, changes)
+    is_fallback = (fallbacks.get(edit.change.mention) == edit.change.entity.source for edit in judged)
+    return [(edit, signs[edit.change.mention, own]) for edit, own in zip(judged, is_fallback, strict=True)], pronouns
 
 
 def outcomes_of(pairs: Iterable[tuple[Document, Result]], every_chain: bool) -> Outcomes:
-    rows, right, covers, document, pronouns = [], [], [], [], 0
-    for index, (key, result) in enumerate(pairs):
-        assert isinstance(result.evidence, Detected)
-        judged, count = judge_edits(key, result.reading, every_chain, min_probability=0)
-        confidence = result.evidence.confidence(result.reading.passage)
-        signs = {span: own for named in result.reading.names.of_clusters for span, own in confidence.signs(named)}
-        rows += [signs[edit.change.mention] for edit in judged]
-        right += [edit.right for edit in judged]
-        covers += [edit.covers for edit in judged]
-        document += [index] * len(judged)
-        pronouns += count
-    table = np.array(rows, dtype=np.float64).reshape(-1, len(Signs._fields))
+    documents = [_options(key, result, every_chain) for key, result in pairs]
+    rows = [(index, *option) for index, (options, _) in enumerate(documents) for option in options]
+    places = [(index, edit.change.mention) for index, edit, _ in rows]
     return Outcomes(
-        table, np.array(right, dtype=bool), np.array(covers, dtype=bool), np.array(document, dtype=np.int64), pronouns
+        np.array([signs for *_, signs in rows], dtype=np.float64).reshape(-1, len(Signs._fields)),
+        np.array([edit.right for _, edit, _ in rows], dtype=bool),
+        np.array([edit.covers for _, edit, _ in rows], dtype=bool),
+        np.array([index for index, _ in places], dtype=np.int64),
+        np.array([one == other for one, other in pairwise([None, *places])], dtype=bool),
+        sum(pronouns for _, pronouns in documents),
     )
 
 
@@ -87,20 +112,25 @@ def fit(corpora: Sequence[Outcomes]) -> Calibration:
         return value, signs.T @ (voices * (sigmoid(scores) - right)) + _PRIOR * away
 
     weights = minimize(loss, prior, jac=True, method="L-BFGS-B").x.round(DIGITS)
-    threshold = _threshold(sigmoid(signs @ weights), right, voices)
+    threshold = _threshold(corpora, weights)
     return Calibration(weights=dict(zip(Signs._fields, weights.tolist(), strict=True)), min_probability=threshold)
 
 
-def _threshold(probability: Array, right: Array, voices: Array) -> float:
-    """The lowest at which all the edits pass the target by more than chance, by their probabilities and in fact.
+def _threshold(corpora: Sequence[Outcomes], weights: Array) -> float:
+    """The lowest at which all the edits pass the target by more than chance, by their probabilities and in fact, and
+    no corpus's probabilities fall short of it: easy text must not pay for the mistakes in hard text.
 
     Failing that it is the target itself, which each edit then has to reach alone.
     """
+    edits, voices = _joined(corpora), _voices(corpora)
+    probability = sigmoid(edits.signs @ weights)
+    corpus = np.repeat(np.arange(len(corpora)), [len(own.right) for own in corpora])
     for threshold in _THRESHOLDS.tolist():
-        if (made := probability >= threshold).any():
-            weights = voices[made]
-            error = np.sqrt(TARGET * (1 - TARGET) * (weights @ weights)) / weights.sum()
-            if min(np.average(own[made], weights=weights) for own in (probability, right)) >= TARGET + _MARGIN * error:
+        if (made := edits.made(probability, threshold)).any():
+            voice = voices[made]
+            error = np.sqrt(TARGET * (1 - TARGET) * (voice @ voice)) / voice.sum()
+            overall = min(np.average(own[made], weights=voice) for own in (probability, edits.right))
+            if overall >= TARGET + _MARGIN * error and np.bincount(corpus[made], probability[made] - TARGET).min() >= 0:
                 return float(threshold)
     return TARGET
 
@@ -120,7 +150,7 @@ def cross_validate(corpora: Sequence[Outcomes]) -> list[Checked]:
         for own, probability, made in checked:
             rows = own.document % _FOLDS == fold
             probability[rows] = own.probabilities(calibration)[rows]
-            made[rows] = probability[rows] >= calibration.min_probability
+            made[rows] = own.made(probability, calibration.min_probability)[rows]
     return checked
 
 
@@ -137,16 +167,15 @@ class Fitted:
 
     def curves(self) -> Iterator[tuple[str, float, int]]:
         """For TensorBoard: names, percentages, and probabilities in percent as the steps."""
-        parts = [(own.right, own.covers, probability) for own, probability, _ in self.checked.values()]
-        right, covers, probability = map(np.concatenate, zip(*parts, strict=True))
-        pronouns = sum(checked.outcomes.pronouns for checked in self.checked.values())
+        edits = _joined([checked.outcomes for checked in self.checked.values()])
+        probability = np.concatenate([checked.probability for checked in self.checked.values()])
         tenths = np.minimum(probability * 10, 9).astype(np.int64)
         for tenth in np.unique(tenths):
             rows = tenths == tenth
-            yield "edits/right_by_probability", 100 * right[rows].mean(), int(100 * probability[rows].mean())
+            yield "edits/right_by_probability", 100 * edits.right[rows].mean(), int(100 * probability[rows].mean())
         for step in range(0, 100, 2):
-            if (made := probability >= step / 100).any():
-                counts = edit_counts(right[made], covers[made], pronouns)
+            if (made := edits.made(probability, step / 100)).any():
+                counts = edit_counts(edits.right[made], edits.covers[made], edits.pronouns)
                 yield "edits/right_by_min_probability", counts["precision"], step
                 yield "edits/covered_by_min_probability", counts["coverage"], step
 
