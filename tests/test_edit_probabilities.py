@@ -18,7 +18,8 @@ from coref_cnn.cli import app
 from coref_cnn.clustering import Links
 from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.arrays import sigmoid
-from coref_cnn.config.settings import Calibration
+from coref_cnn.config.launch import compose
+from coref_cnn.config.settings import Calibration, TrainJob
 from coref_cnn.corpora.examples import parse_marked
 from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, Signs
 from coref_cnn.evaluation.edits import edit_scores
@@ -28,8 +29,10 @@ from coref_cnn.models.checkpoint import read_manifest
 from coref_cnn.models.folder import find_model
 from coref_cnn.resolving.decoding import Scored, decode
 from coref_cnn.resolving.resolver import Resolver
-from coref_cnn.training.calibration import Outcomes, cross_validate, fit, outcomes_of
+from coref_cnn.training.calibration import Outcomes, calibrate, cross_validate, fit, outcomes_of
+from coref_cnn.training.plan import load_corpora
 from coref_cnn.training.report import format_report
+from coref_cnn.training.scored_split import score_split
 
 CASES = [json.loads(line) for line in (DATA / "resolved-text.jsonl").read_text("utf-8").splitlines()]
 STORY = "Mira sold her bike. She needed money. Acme's boss, Tom Reyes, gave her flowers in Leeds."
@@ -180,6 +183,18 @@ def test_little_or_no_evidence_keeps_the_cautious_default():
     assert {
         name: weight for name, weight in fit([outcomes(0, 1)]).weights.items() if weight
     } == DEFAULT_CALIBRATION.weights
+
+
+def test_fine_tuning_on_a_few_edits_keeps_the_calibration():
+    start = Calibration(weights={"path": 2.0}, min_probability=0.77)
+    assert fit([outcomes(20, 0.8)], start) == start != fit([outcomes(200, 0.8)], start)
+
+
+def test_scored_splits_are_not_scored_again(english, monkeypatch):
+    corpus = load_corpora(compose(["data=carnatic"], TrainJob))[0]
+    devs, expected = [score_split(english.model, corpus, "dev", False)], calibrate(english.model, [corpus])
+    monkeypatch.delattr("coref_cnn.training.calibration.score_documents")
+    assert calibrate(english.model, [corpus], devs=devs).calibration == expected.calibration
 
 
 def test_training_calibrates_plots_and_reports(sample_run):

@@ -13,7 +13,7 @@ from coref_cnn import CorefError, LanguageWarning, Result
 from coref_cnn.cli import app
 from coref_cnn.languages import get_language
 from coref_cnn.languages.characters import clean
-from coref_cnn.languages.mismatch import language_warning
+from coref_cnn.languages.mismatch import language_verdict
 from coref_cnn.languages.protection import protected_tokens
 from coref_cnn.languages.tokenizer import tokenize
 
@@ -139,10 +139,17 @@ def test_text_in_another_language_gets_one_warning(english, indonesian):
         list(indonesian.resolve_many([BERITA, "", "Ia menonton The Lord of the Rings di rumah.", "Bank of America"]))
 
 
+def test_a_stray_row_gets_no_warning_but_a_run_of_them_does(indonesian):
+    with warnings.catch_warnings(action="error"):
+        list(indonesian.resolve_many([STORY, BERITA, "", BERITA]))
+    with pytest.warns(LanguageWarning):
+        list(indonesian.resolve_many([BERITA] * 30 + [STORY] * 11 + [BERITA] * 20))
+
+
 def test_the_warning_names_a_model_of_the_same_size_or_none():
-    assert '"id-large"' in language_warning([tokenize(BERITA, ENGLISH)], ENGLISH, "en-large")
+    assert '"id-large"' in language_verdict(tokenize(BERITA, ENGLISH), ENGLISH, "en-large")
     finnish = tokenize("Hän myi pyöränsä ystävälleen, koska tarvitsi rahaa uuteen asuntoon. " * 10, ENGLISH)
-    assert "no shipped model" in language_warning([finnish], ENGLISH, "en")
+    assert "no shipped model" in language_verdict(finnish, ENGLISH, "en")
 
 
 def test_the_command_warns_once(tmp_path):

@@ -1,7 +1,7 @@
 """A whole `coref-cnn resolve` run."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from coref_cnn.bulk.journal import JournalledOutput
 from coref_cnn.bulk.work import Request
 from coref_cnn.bulk.workers import OneWorker, Work, Workers, run_batches
 from coref_cnn.common.files import is_stream, open_stream, packed_for
+from coref_cnn.languages.mismatch import LanguageWatch
 
 
 def resolve_all(
@@ -19,15 +20,15 @@ def resolve_all(
 ) -> tuple[int, int]:
     """Returns how many documents there were, and how many of them failed. Each failure is named as it happens."""
     total = failed = 0
-    warned = False
     with ExitStack() as stack:
         progress = stack.enter_context(tqdm(unit=" documents", file=sys.stderr, disable=None, delay=2, leave=False))
+        watch = LanguageWatch(lambda warning: progress.write(f"warning: {warning}", file=sys.stderr))
+        stack.callback(watch.finish)
 
-        def account(batch: Batch, failures: list[str], warning: str | None = None) -> None:
-            nonlocal total, failed, warned
-            if warning and not warned:
-                progress.write(f"warning: {warning}", file=sys.stderr)
-                warned = True
+        def account(batch: Batch, failures: list[str], languages: Sequence[str | None] = ()) -> None:
+            nonlocal total, failed
+            for verdict in languages:
+                watch.add(verdict)
             total, failed = total + len(batch), failed + len(failures)
             progress.update(len(batch))
             for failure in failures:
@@ -46,7 +47,7 @@ def resolve_all(
                 if outcome.output:
                     write(head + outcome.output)
                     head = b""
-                account(batch, outcome.failures, outcome.warning)
+                account(batch, outcome.failures, outcome.languages)
             if head and (failed < total or not total):
                 write(head)
             return total, failed
@@ -59,7 +60,7 @@ def resolve_all(
             progress.write(f"resuming after {total} documents", file=sys.stderr)
         for batch, outcome in run_batches(work, remaining, workers):
             output.write(batch, outcome)
-            account(batch, outcome.failures, outcome.warning)
+            account(batch, outcome.failures, outcome.languages)
         if failed < total or not total:  # a run with no result at all leaves an earlier output alone
             output.finish()
     return total, failed

@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +17,7 @@ from coref_cnn.common.files import decode
 from coref_cnn.entities.reading import types_named
 from coref_cnn.formats import WRITERS, jsonl
 from coref_cnn.languages import Language
-from coref_cnn.languages.mismatch import language_warning
+from coref_cnn.languages.mismatch import language_verdict
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.models.copies import Origin
 from coref_cnn.resolving.result import Result
@@ -59,7 +59,7 @@ class Request:
 class Outcome(NamedTuple):
     output: bytes
     failures: list[str]
-    warning: str | None = None
+    languages: Sequence[str | None] = ()  # the verdict on each document
 
 
 @lru_cache(maxsize=1)
@@ -114,8 +114,8 @@ def _resolve_batch(batch: Batch, request: Request, device: str, threads: int | N
             parts.append(_render(result, number, item, fields, request))
         except CorefError as error:
             failures.append(f"{item.name}: {error}")
-    warning = language_warning(documents, resolver.language, request.model.name)
-    return Outcome("".join(parts).encode(errors="replace"), failures, warning)
+    languages = [language_verdict(document, resolver.language, request.model.name) for document in documents]
+    return Outcome("".join(parts).encode(errors="replace"), failures, languages)
 
 
 def _read(item: Item, language: Language, request: Request) -> tuple[Document, records.Fields]:

@@ -21,7 +21,7 @@ from coref_cnn.common.errors import CorefError, LanguageWarning
 from coref_cnn.config.settings import Decoding
 from coref_cnn.formats import jsonl
 from coref_cnn.languages import get_language
-from coref_cnn.languages.mismatch import language_warning
+from coref_cnn.languages.mismatch import LanguageWatch, language_verdict
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.models.checkpoint import load_model, save_model
 from coref_cnn.models.copies import Origin, read_model_files, write_model_files
@@ -116,7 +116,7 @@ class Resolver:
         A missing value (None, NaN, pandas.NA) gives an empty result. The error for a bad one names its row.
 
         given_mentions: use the spans in each record's `mentions` or `clusters`; how they are grouped is ignored.
-        check_language: give a `LanguageWarning`, once, if a text is clearly not in the model's language.
+        check_language: give a `LanguageWarning`, once, if most texts are clearly not in the model's language.
         """
         documents: Iterable[Document] = documents_of(texts, self._document)
         if check_language:
@@ -152,11 +152,12 @@ class Resolver:
                 yield result
 
     def _with_language_check(self, documents: Iterable[Document]) -> Iterator[Document]:
-        warning = None
+        # From one place, so Python shows it once.
+        watch = LanguageWatch(lambda warning: warnings.warn(warning, LanguageWarning, stacklevel=1))
         for document in documents:
-            if not warning and (warning := language_warning([document], self.language, self.origin.name)):
-                warnings.warn(warning, LanguageWarning, stacklevel=1)  # from one place, so Python shows it once
+            watch.add(language_verdict(document, self.language, self.origin.name))
             yield document
+        watch.finish()
 
     def _document(self, text: Input) -> Document:
         if isinstance(text, str):

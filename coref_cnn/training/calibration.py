@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,15 +23,17 @@ from coref_cnn.models.checkpoint import load_model, read_manifest, write_manifes
 from coref_cnn.models.fingerprints import Fingerprints
 from coref_cnn.models.folder import find_model
 from coref_cnn.models.model import Model, choose_device
-from coref_cnn.resolving.decoding import decode, link_table
+from coref_cnn.resolving.decoding import Scored, decode, link_table
 from coref_cnn.resolving.pipeline import score_documents
 from coref_cnn.resolving.result import Result
 from coref_cnn.training.plan import load_corpora
+from coref_cnn.training.scored_split import ScoredSplit
 
 TARGET = 0.9  # the share of the default edits that must be right
 _MARGIN = 1.64  # standard errors by which development data must pass it: 95% one-sided
 _FOLDS = 5
 _FULL_VOICE = 300  # edits; a corpus with more counts as this many
+_FEWEST_TO_REFIT = 100  # edits
 _PRIOR = 3.0  # the pull of the default weights
 _THRESHOLDS = np.arange(75, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
 
@@ -101,10 +103,15 @@ def _voices(corpora: Sequence[Outcomes]) -> Array:
     return np.concatenate([np.full(len(own.right), min(1, _FULL_VOICE / max(len(own.right), 1))) for own in corpora])
 
 
-def fit(corpora: Sequence[Outcomes]) -> Calibration:
-    """A logistic regression that starts from the default's weights, and stays near them where edits are few."""
+def fit(corpora: Sequence[Outcomes], start: Calibration | None = None) -> Calibration:
+    """A logistic regression that starts from the default's weights, and stays near them where edits are few.
+
+    A fine-tuned model `start`s from the calibration that it had, and keeps it whole unless there are enough.
+    """
+    if start and sum(int((~own.is_second).sum()) for own in corpora) < _FEWEST_TO_REFIT:
+        return start
     signs, right = np.concatenate([own.signs for own in corpora]), np.concatenate([own.right for own in corpora])
-    voices, prior = _voices(corpora), _weights(DEFAULT_CALIBRATION)
+    voices, prior = _voices(corpora), _weights(start or DEFAULT_CALIBRATION)
 
     def loss(weights: Array) -> tuple[float, Array]:
         scores, away = signs @ weights, weights - prior
@@ -143,10 +150,10 @@ class Checked(NamedTuple):
     made: Array
 
 
-def cross_validate(corpora: Sequence[Outcomes]) -> list[Checked]:
+def cross_validate(corpora: Sequence[Outcomes], start: Calibration | None = None) -> list[Checked]:
     checked = [Checked(own, np.zeros(len(own.right)), np.zeros(len(own.right), dtype=bool)) for own in corpora]
     for fold in range(_FOLDS):
-        calibration = fit([own.where(own.document % _FOLDS != fold) for own in corpora])
+        calibration = fit([own.where(own.document % _FOLDS != fold) for own in corpora], start)
         for own, probability, made in checked:
             rows = own.document % _FOLDS == fold
             probability[rows] = own.probabilities(calibration)[rows]
@@ -180,18 +187,33 @@ class Fitted:
                 yield "edits/covered_by_min_probability", counts["coverage"], step
 
 
-def calibrate(model: Model, corpora: Sequence[Corpus], given_mentions: bool = False) -> Fitted:
-    """On the development documents that the model has not learned, read under its own convention, as users' are."""
+def calibrate(
+    model: Model,
+    corpora: Sequence[Corpus],
+    given_mentions: bool = False,
+    devs: Sequence[ScoredSplit] = (),
+    start: Calibration | None = None,
+) -> Fitted:
+    """On the development documents that the model has not learned, read under its own convention, as users' are.
+
+    `devs` are the corpora's development splits, if they are already scored under their own conventions.
+    """
     decoding, outcomes = model.decoding, {}
     variance = decoding.clustering.name == "supp_bf_2"
-    for corpus in corpora:
+    others = {name for network in model.networks for name in network.blueprint.conventions[1:]}
+    for corpus, dev in zip_longest(corpora, devs):
         learned = set(map(id, model.fingerprints.find(corpus.splits["dev"]).get("learned", ())))
         keys = [key for key in corpus.splits["dev"] if id(key) not in learned]
-        scored = score_documents(model, keys, given_mentions, decoding.sieve, variance)
+        if dev and (corpus.settings.convention or "") not in others:
+            scored: Iterable[Scored] = (
+                own for key, own in zip(dev.keys, dev.scored, strict=True) if id(key) not in learned
+            )
+        else:
+            scored = score_documents(model, keys, given_mentions, decoding.sieve, variance)
         results = (decode(own, link_table(own, decoding), decoding.clustering, singletons=False) for own in scored)
         outcomes[corpus.title("dev")] = outcomes_of(zip(keys, results, strict=True), corpus.marks_every_chain)
     parts = list(outcomes.values())
-    return Fitted(fit(parts), dict(zip(outcomes, cross_validate(parts), strict=True)))
+    return Fitted(fit(parts, start), dict(zip(outcomes, cross_validate(parts, start), strict=True)))
 
 
 def calibrate_folder(folder: Path, job: TrainJob, encoder: Path | None = None) -> Fitted:

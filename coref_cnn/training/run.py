@@ -13,7 +13,7 @@ from coref_cnn.config.settings import Decoding, Job, TrainJob, flat_settings
 from coref_cnn.corpora import Corpus
 from coref_cnn.features.sieve import rules_named
 from coref_cnn.formats import count_dropped
-from coref_cnn.models.checkpoint import load_model, save_model
+from coref_cnn.models.checkpoint import load_model, read_manifest, save_model
 from coref_cnn.models.model import choose_device
 from coref_cnn.training import outputs
 from coref_cnn.training.calibration import calibrate
@@ -69,7 +69,8 @@ def _train_in(
             model = Stages(job, corpora, device, progress, board.scalar).train().to(device)
             devs = [score_split(model, own, "dev", given) for own in corpora]
             model.decoding = _tune(job, Development(devs, job.select_by))
-            fitted = calibrate(model, corpora, given)
+            start = read_manifest(job.init).decoding.calibration if job.init else None
+            fitted = calibrate(model, corpora, given, devs, start)
             model.decoding = structs.replace(model.decoding, calibration=fitted.calibration)
             for point in fitted.curves():
                 board.scalar(*point)
