@@ -11,6 +11,7 @@ spacing: true             # the transformer reads words as they are typed, not w
 frozen_layers: 0          # of the transformer, from the bottom; its embeddings are always frozen
 dilations: [1, 2, 4, 8, 1, 1]
 word_dropout: 0.1
+int8: false               # resolve with the convolutions in 8-bit integers, on a CPU with AVX-512 VNNI
 features:
   form: [prefix, suffix, shape, pronoun]
   token: [earlier_repeat, later_repeat, repeats_with_next, repeats_with_previous, sentence_edge, quoted]

@@ -14,6 +14,8 @@ from coref_cnn.features.catalogue import Catalogue
 from coref_cnn.features.token_features import FORM_CATEGORIES, TOKEN_CATEGORIES, Forms, Tokens
 from coref_cnn.features.words import Words, mix
 from coref_cnn.nn.architecture import Architecture, Blueprint, IdleRule, Saved
+from coref_cnn.nn.int8 import has_int8
+from coref_cnn.nn.kernels import Int8Convolution
 from coref_cnn.nn.layers import Categories, Dropout
 from coref_cnn.nn.parts import Encoded, Encoder
 from coref_cnn.nn.precision import low_precision
@@ -34,13 +36,14 @@ class DocumentModel(SpanModel, frozen=True, tag="document"):
     spacing: bool
     dilations: Sizes
     word_dropout: Rate
+    int8: bool = False
 
     catalogues: ClassVar[Mapping[str, Catalogue]] = {
         "form": FORM_CATEGORIES,
         "token": TOKEN_CATEGORIES,
         **SpanModel.catalogues,
     }
-    adjustable: ClassVar[tuple[str, ...]] = (*SpanModel.adjustable, "word_dropout")
+    adjustable: ClassVar[tuple[str, ...]] = (*SpanModel.adjustable, "word_dropout", "int8")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -122,8 +125,11 @@ class Block(nn.Module):
         self.convolution = nn.Conv2d(channels, channels, (1, 3), padding=(0, dilation), dilation=(1, dilation))
         self.convolution.weight.data = self.convolution.weight.data.contiguous(memory_format=torch.channels_last)
         self.dropout = Dropout(dropout)
+        self.in_int8: Int8Convolution | None = None
 
     def forward(self, states: Tensor, is_token: Tensor) -> Tensor:  # [slots, channels]
+        if self.in_int8:
+            return self.in_int8(states, is_token).add_(states)
         # As a channels-last image, the sequence takes the CPU's fastest kernel. The bias is added apart,
         # since the kernel for short inputs would fill it in one channel at a time.
         image, layer = (self.norm(states) * is_token)[None, None].permute(0, 3, 1, 2), self.convolution
@@ -159,6 +165,13 @@ class DilatedEncoder(Encoder):
         self.norm = nn.LayerNorm(channels)
         self.conventions = {name: index for index, name in enumerate(conventions)}
         self.convention = Categories({"convention": len(conventions)}, channels) if len(conventions) > 1 else None
+        self.int8 = settings.int8
+
+    def settle(self, training: bool) -> None:
+        wanted = self.int8 and not training and self.norm.weight.is_cpu and has_int8()
+        for block in self.blocks:
+            assert isinstance(block, Block)
+            block.in_int8 = Int8Convolution(block.norm, block.convolution) if wanted else None
 
     def inputs(self, words: Words, stretch: slice) -> DilatedInputs:
         forms, convention = Forms(words, stretch), None

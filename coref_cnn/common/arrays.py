@@ -18,7 +18,7 @@ def ranges(starts: Array, lengths: Array) -> tuple[Array, Array]:
 def running_total(values: Array) -> Array:
     """Prefix sums with a leading zero, so that total[end] - total[start] sums a span."""
     total = np.zeros(len(values) + 1, dtype=np.uint64 if values.dtype == np.uint64 else np.int64)
-    np.cumsum(values, out=total[1:])
+    values.cumsum(out=total[1:])
     return total
 
 

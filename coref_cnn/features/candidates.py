@@ -54,7 +54,7 @@ class Pairs:
         """The mentions that these pairs use, and the places among them of `anaphors` and `antecedents`."""
         used = np.zeros(len(self.mentions) + 1, dtype=bool)  # the last entry absorbs the padding
         used[self.anaphors] = used[self.antecedents] = True
-        involved = np.flatnonzero(used[:-1])
+        involved = used[:-1].nonzero()[0]
         place = np.empty(len(used), dtype=np.int64)
         place[involved], place[-1] = np.arange(len(involved)), 0
         return involved, place[self.anaphors], place[self.antecedents]
@@ -83,6 +83,7 @@ class CandidateIndex:
         self.first = mentions.document.searchsorted(mentions.document)  # of each mention's document
         longest = int((np.arange(len(mentions)) - self.first).max(initial=0))
         self.window = max(min(settings.window or longest, longest), 1)
+        self._has_speakers = any(document.speakers for document in mentions.words.documents)
         self.same_name = settings.same_name if longest > self.window else 0
         self.previous = [previous_equal(keys) for keys in self._name_keys()] if self.same_name else []
 
@@ -116,8 +117,7 @@ class CandidateIndex:
             distant = np.sort(np.stack(namesakes, axis=1), axis=1)[:, ::-1]
             distant[:, 1:][distant[:, 1:] == distant[:, :-1]] = -1
             antecedents = np.concatenate([antecedents, distant], axis=1)
-        speaker = self._speaker_saying_i
-        if speaker.any():  # two speakers' "I" are two people
+        if self._has_speakers and (speaker := self._speaker_saying_i).any():  # two speakers' "I" are two people
             ours, theirs = speaker[anaphors, None], speaker[antecedents]
             antecedents[(ours > 0) & (theirs > 0) & (ours != theirs)] = -1
         return Pairs(self.mentions, anaphors, antecedents)

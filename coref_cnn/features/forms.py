@@ -45,6 +45,8 @@ _GENDERS = {"m": Kind.MASCULINE, "f": Kind.FEMININE, "n": Kind.NEUTER, "": Kind.
 
 def normalized(token: str) -> str:
     """Composed, and with plain quotes and dashes."""
+    if token.isascii() and token not in _PLAIN:
+        return token[:LONGEST_WORD]
     token = token[:LONGEST_WORD].encode(errors="replace").decode()
     return unicodedata.normalize("NFKC", _PLAIN.get(token, token)).replace("’", "'").replace("‘", "'")
 
@@ -59,6 +61,9 @@ def _hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 
+_letter_hash = lru_cache(maxsize=2**10)(_hash)
+
+
 def _pronoun_kind(pronoun: Pronoun | None) -> int:
     if pronoun is None:
         return Kind.NOMINAL
@@ -69,7 +74,7 @@ def _pronoun_kind(pronoun: Pronoun | None) -> int:
 
 def _shape(word: str, token: str) -> int:
     if word.islower():
-        spelling = 1 if any(map(str.isdigit, word)) else 0
+        spelling = 1 if not word.isalpha() and any(map(str.isdigit, word)) else 0
     elif word.isupper():
         spelling = 2 if len(word) > 1 else 3
     elif word[:1].isupper():
@@ -87,14 +92,14 @@ def describe(token: str, language: Language) -> tuple[str, bytes]:
     """The plain word, and its FORM record."""
     word = plain(token)
     lower = word.lower()
-    is_word = any(map(str.isalnum, word))
+    is_word = word.isalnum() or any(map(str.isalnum, word))
     breaks = lower in language.phrase_breaks or (not is_word and word not in "-.\"'/&$")
     skipped = lower in language.determiners or lower in language.titles or not is_word
     is_acronym = word.isupper() and 1 < len(word) < 9
     record = _PACK(
         _hash(lower),
-        _hash(lower[:1]),
-        sum(_hash(letter) for letter in lower if letter != ".") % 2**64 if is_acronym else 0,
+        _letter_hash(lower[:1]),
+        sum(_letter_hash(letter) for letter in lower if letter != ".") % 2**64 if is_acronym else 0,
         crc32(lower[:3].encode()) % AFFIX_BUCKETS,
         crc32(lower[-3:].encode()) % AFFIX_BUCKETS,
         _shape(word, token),

@@ -51,12 +51,9 @@ class Mentions:
     def core_last(self) -> Array:
         """The last content word before any preposition, relative pronoun or comma."""
         breaks, content = self.words.positions["breaks"], self.words.positions["content"]
-        stop = np.minimum(
-            breaks[breaks.searchsorted(self.first_content, side="right").clip(max=len(breaks) - 1)], self.end
-        )
-        return np.maximum(
-            content[np.maximum(self.words.totals["content"][stop] - 1, 0)].clip(max=stop - 1), self.first_content
-        )
+        stop = np.minimum(breaks.take(breaks.searchsorted(self.first_content, side="right"), mode="clip"), self.end)
+        last = content.take(self.words.totals["content"][stop] - 1, mode="clip")
+        return np.maximum(np.minimum(last, stop - 1), self.first_content)
 
     @cached_property
     def head(self) -> Array:
@@ -127,7 +124,7 @@ class Mentions:
                 if tags := self.words.documents[index].tags:
                     pronoun[row] |= end - start == 1 and tags[start].startswith(("PRP", "PRON"))
                     name[row] = any(tag.startswith(("NNP", "PROPN")) for tag in tags[start:end])
-        return np.stack([pronoun, name, (self.kind == Kind.FIRST) | (self.kind == Kind.FIRST_PLURAL)], axis=1)
+        return np.array([pronoun, name, (self.kind == Kind.FIRST) | (self.kind == Kind.FIRST_PLURAL)]).T
 
     @cached_property
     def strings(self) -> MentionStrings:

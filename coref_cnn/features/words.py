@@ -26,7 +26,7 @@ REPEAT_LEVELS = len(_REPEAT_BUCKETS) + 1
 def mix(left: Array, right: Array) -> Array:
     """A key for an ordered pair of keys."""
     mixed = (left * ODD) ^ right
-    return (mixed ^ (mixed >> np.uint64(29))) * ODD
+    return (mixed ^ (mixed >> 29)) * ODD
 
 
 class Words:
@@ -84,6 +84,8 @@ class Words:
             total = running_total(protected)
             continues = np.concatenate([[False], protected[:-1] & protected[1:], [False]])
             allowed = (total[end] - total[start] < end - start) & ~continues[start] & ~continues[end]
+        if WORD_MARKS.isdisjoint(self.plain):
+            return allowed
         beside_mark = self._is_mark[start - 1] | self._is_mark[end % max(len(self), 1)]
         for row in np.flatnonzero(beside_mark & (end - start == 1) & (self.column("pronoun", start) > 0)).tolist():
             document = self.document[start[row]]
@@ -136,7 +138,7 @@ class Words:
         quotation = np.zeros(len(self), dtype=np.int32)
         step = self.column("quote")
         opened = -1
-        for position in np.flatnonzero(step).tolist():
+        for position in step.nonzero()[0].tolist():
             is_open = opened >= 0 and self.document[opened] == self.document[position] and position - opened < 300
             if is_open and step[position] != 1:
                 quotation[opened : position + 1] = opened + 1
@@ -146,8 +148,8 @@ class Words:
     @cached_property
     def bigram(self) -> Array:
         """A key for each word together with the next in its document."""
-        following = np.roll(self.key, -1)
-        following[np.diff(self.document, append=-1) != 0] = 0
+        following = np.zeros(len(self), dtype=np.uint64)
+        following[:-1] = self.key[1:] * (self.document[1:] == self.document[:-1])
         return mix(self.key, following)
 
     @cached_property
@@ -177,7 +179,7 @@ class Words:
     def _repeat_distances(self, keys: Array) -> Array:
         """[2, tokens]: how far back and how far ahead the same key is, or 0."""
         previous = previous_equal(keys)
-        later = np.flatnonzero(previous >= 0)
+        later = (previous >= 0).nonzero()[0]
         later = later[(later - previous[later] < _REPEAT_REACH) | (self.capital[later] & self.capital[previous[later]])]
         distances = np.zeros((2, len(self)), dtype=np.int32)
         distances[0, later] = distances[1, previous[later]] = later - previous[later]
@@ -198,4 +200,4 @@ class Words:
     @cached_property
     def positions(self) -> dict[str, Array]:
         """Where the content words and phrase breaks are, each list closed by the number of tokens."""
-        return {name: np.append(np.flatnonzero(self.column(name)), len(self)) for name in ("content", "breaks")}
+        return {name: np.concatenate([self.column(name), [True]]).nonzero()[0] for name in ("content", "breaks")}

@@ -119,7 +119,7 @@ def unspaced(text: str) -> str:
 
 
 def nonspace_positions(text: str) -> Array:
-    return np.flatnonzero(~_IS_SPACE.take(code_points(text), mode="clip"))
+    return (~_IS_SPACE.take(code_points(text), mode="clip")).nonzero()[0]
 
 
 def visible_positions(text: str) -> Array:

@@ -49,8 +49,8 @@ class SpanDetector(nn.Module):
     def find(self, states: Tensor, words: Words, stretch: slice, also: Array | None = None) -> tuple[Tensor, Spans]:
         """The boundary logits [tokens, 2] and the scored spans. `also` marks further boundaries, for training."""
         boundaries = self.boundaries(states)
-        likely = (boundaries > _BOUNDARY_LOGIT).cpu().numpy() | (False if also is None else also)
-        spans, inputs = self._propose(likely, words, stretch)
+        likely = (boundaries > _BOUNDARY_LOGIT).cpu().numpy()
+        spans, inputs = self._propose(likely if also is None else likely | also, words, stretch)
         return boundaries, Spans(spans.start, spans.end, self(states, boundaries, moved(inputs, states.device)))
 
     def _propose(self, likely: Array, words: Words, stretch: slice) -> tuple[Mentions, SpanInputs]:
@@ -89,11 +89,13 @@ def select_mentions(spans: Spans, words: Words, threshold: float) -> Array:
     one has the same head: those are two guesses at one mention. Protected text and parts of words hold none.
     """
     probability = sigmoid(spans.logits.detach().cpu().numpy())
-    rows = np.flatnonzero(probability > threshold)
+    rows = (probability > threshold).nonzero()[0]
     rows = rows[words.may_be_mentions(spans.start[rows], spans.end[rows])]
     start, end, probability = spans.start[rows], spans.end[rows], probability[rows]
     following = np.arange(1, len(rows) + 1)
     outer, inner = ranges(following, start.searchsorted(end) - following)  # every overlapping pair
+    if not len(outer):
+        return rows
     weaker = np.where(probability[outer] < probability[inner], outer, inner)
     head = Mentions(words, start, end).head
     rivals = (end[inner] > end[outer]) | ((head[outer] == head[inner]) & (probability[weaker] < 0.5))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_LIMIT = 126  # not 127: bfloat16 may round a value up by one
+LIMIT = 126  # not 127: bfloat16 may round a value up by one
 _EVENING = 0.3  # 0 leaves each channel's spread in the inputs, and 1 moves all of it into the weights
 _BLOCK = 32
 _ZERO = 128  # as an unsigned byte; oneDNN has no fast kernel for signed inputs
@@ -27,6 +27,28 @@ def has_int8() -> bool:
 
 def _mixed(rows: Tensor) -> Tensor:
     return (rows.view(-1, _BLOCK) @ _HADAMARD.to(rows.dtype)).view(rows.shape)
+
+
+def as_bytes(integers: Tensor) -> Tensor:
+    """From int8, in place, to what `Int8Weights` multiplies."""
+    return integers.view(torch.uint8).add_(_ZERO)
+
+
+class Int8Weights:
+    """A matrix [outputs, inputs] with a scale for each output, laid out for oneDNN."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        self.bias = None if bias is None else bias.detach()
+        self.scale = weight.abs().amax(dim=1).clamp(min=1e-8) / LIMIT
+        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
+        self.packed = torch.ops.onednn.qlinear_prepack((weight / self.scale[:, None]).round_().to(torch.int8), None)
+
+    def times(self, rows: Tensor, dtype: torch.dtype, gelu: bool = False) -> Tensor:  # -> [tokens, outputs]
+        """The scales, the bias and GELU are applied as the products are written."""
+        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        return torch.ops.onednn.qlinear_pointwise.default(
+            rows, 1.0, _ZERO, self.packed, self.scale, self.zeros, self.bias, 1.0, 0, dtype, *after
+        )
 
 
 class Rounding:
@@ -51,8 +73,8 @@ class Rounding:
         rows = F.conv2d(image, self.kernel, self.shift, groups=len(self.shift) // _BLOCK)[0, :, 0].T
         # Positive floats sort as their bits do, and the greatest integer is found ten times as fast.
         greatest = rows.abs().view(torch.int16).amax(dim=1, keepdim=True).view(torch.bfloat16)
-        step = greatest.clamp_(min=1e-6).div_(_LIMIT)
-        integers = rows.div_(step).round_().to(torch.int8).view(torch.uint8).add_(_ZERO)
+        step = greatest.clamp_(min=1e-6).div_(LIMIT)
+        integers = as_bytes(rows.div_(step).round_().to(torch.int8))
         self.last = (inputs, integers, step) if reused else None
         return integers, step
 
@@ -65,16 +87,11 @@ class Int8Linear(nn.Module):
         weight = _mixed(layer.weight.float() / (rounding.shrink.float() * _BLOCK))
         bias = -(weight @ rounding.shift.float())
         self.bias = (bias if layer.bias is None else bias + layer.bias).bfloat16()
-        self.scale = weight.abs().amax(dim=1).clamp(min=1e-8) / _LIMIT
-        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
-        integers = weight.div_(self.scale[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        self.weights = Int8Weights(weight)
 
     def forward(self, inputs: Tensor) -> Tensor:  # bfloat16 [..., inputs] -> [..., outputs]
         integers, step = self.rounding(inputs, self.reused)
-        products = torch.ops.onednn.qlinear_pointwise(  # it scales each column and narrows while it multiplies
-            integers, 1.0, _ZERO, self.packed, self.scale, self.zeros, None, 1.0, 0, torch.bfloat16, "none", [], ""
-        )
+        products = self.weights.times(integers, torch.bfloat16)
         return torch.addcmul(self.bias, products, step, out=products).view(*inputs.shape[:-1], -1)
 
 

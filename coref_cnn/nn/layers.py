@@ -5,9 +5,8 @@ from itertools import accumulate, pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from coref_cnn.nn.tensors import Columns
+from coref_cnn.nn.tensors import Columns, sums, take
 
 
 class Dropout(nn.Module):
@@ -52,7 +51,10 @@ class Categories(nn.Module):
     def forward(self, features: Columns) -> Tensor:  # [items, features] -> [items, dimension]
         if features.names != self.names:
             raise ValueError(f"expected the features {self.names}, not {features.names}")
-        return F.embedding_bag(features.values + self.offsets, self.weight, mode="sum")
+        if len(self.names) == 1:
+            return take(self.weight, features.values.view(-1))
+        rows = (features.values + self.offsets).view(-1)
+        return sums(self.weight, rows, torch.arange(0, len(rows), len(self.names), device=rows.device))
 
 
 def first_rows(sizes: Mapping[str, int]) -> Tensor:

@@ -10,6 +10,7 @@ from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.words import Words
 from coref_cnn.nn.architecture import Blueprint, Saved
 from coref_cnn.nn.detector import SpanDetector
+from coref_cnn.nn.kernels import widen
 from coref_cnn.nn.parts import Embedder, Encoded, Encoder, Linker, PairScores, ParameterGroup, Part
 from coref_cnn.nn.tensors import moved, take, tensor
 from coref_cnn.vectors.table import VectorTable
@@ -75,4 +76,5 @@ class Network(nn.Module):
         self.device = device
         for part in self._parts():
             part.settle(training)
+        widen(self)
         return self

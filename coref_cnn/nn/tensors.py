@@ -47,10 +47,13 @@ class Bags(NamedTuple):
 
     rows: Tensor  # of all the groups, end to end
     offsets: Tensor  # [groups]: where each starts in `rows`
+    sizes: Tensor  # [groups, 1], at least 1
 
     @staticmethod
     def of(rows: Array, sizes: Array) -> "Bags":
-        return Bags(tensor(rows), tensor(sizes.cumsum() - sizes))
+        return Bags(
+            tensor(rows), tensor(sizes.cumsum() - sizes), tensor(np.maximum(sizes[:, None], 1, dtype=np.float32))
+        )
 
     @staticmethod
     def of_spans(start: Array, end: Array) -> "Bags":
@@ -58,7 +61,12 @@ class Bags(NamedTuple):
         return Bags.of(ranges(start, sizes)[1], sizes)
 
     def means(self, table: Tensor) -> Tensor:  # [rows, size] -> [groups, size]
-        return F.embedding_bag(self.rows, table, self.offsets, mode="mean")
+        return sums(table, self.rows, self.offsets).div_(self.sizes)  # the kernel for means is far slower
+
+
+def sums(table: Tensor, rows: Tensor, offsets: Tensor) -> Tensor:
+    """Of groups of rows, as in `Bags`. A table that could have a gradient takes a slower kernel, even without one."""
+    return torch.embedding_bag(table if torch.is_grad_enabled() else table.detach(), rows, offsets)[0]
 
 
 def take(table: Tensor, rows: Tensor) -> Tensor:

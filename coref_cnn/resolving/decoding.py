@@ -40,7 +40,8 @@ def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None
     """The table that the clusterer sees. Without `gold_singletons`, the oracle excludes nothing."""
     links = scored.links
     if decoding.sieve:
-        links = links.with_sure_links(*np.concatenate([scored.sure[rule] for rule in decoding.sieve], axis=1))
+        sure = np.concatenate([scored.sure[rule] for rule in decoding.sieve], axis=1)
+        links = links.with_sure_links(*sure) if sure.size else links
     if decoding.singletons == "trained":
         if scored.coreferent is None:
             raise CorefError("this model has no singleton classifier; train it with singletons=trained")
@@ -58,7 +59,7 @@ def decode(
     chosen = choose_links(table, clustering)
     entity = chosen.entities()
     in_chain = np.bincount(entity, minlength=1)[entity] > 1
-    rows = np.flatnonzero(in_chain | (scored.confidence > SURE_MENTION) if singletons else in_chain)
+    rows = (in_chain | (scored.confidence > SURE_MENTION) if singletons else in_chain).nonzero()[0]
     spans = list(map(tuple, scored.spans[rows].tolist()))
     document = replace(
         scored.document.without_annotation(),

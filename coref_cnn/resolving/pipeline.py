@@ -92,8 +92,9 @@ def _score_batch(
     given = _given_spans(batch, words) if given_mentions else None
     readers = list(dict.fromkeys(filter(None, [model.linker, model.singletons, *members])))
     turns = Turns(words)
-    mentions, mention_logits, vectors = _read(model, words, given, readers, turns)
-    confidence = np.ones(len(mentions)) if mention_logits is None else sigmoid(mention_logits.cpu().numpy())
+    mentions, logits, vectors = _read(model, words, given, readers, turns)
+    confidence = sigmoid(logits) if len(logits) else np.ones(len(mentions))
+    mention_logits = torch.from_numpy(logits).to(model.device) if len(logits) else None
     coreferent = None
     if model.singletons:
         found = [model.singletons.singletons(part) for part in vectors[model.singletons].split(4096) if len(part)]
@@ -107,7 +108,7 @@ def _score_batch(
     sure = sure_links(mentions, rules)
 
     edges = mentions.document.searchsorted(np.arange(len(batch) + 1)).tolist()
-    spans = np.stack([mentions.start, mentions.end], axis=1) - words.document_starts[mentions.document, None]
+    spans = np.array([mentions.start, mentions.end]).T - words.document_starts[mentions.document, None]
     return [
         Scored(
             document,
@@ -136,9 +137,10 @@ def _given_spans(batch: list[Document], words: Words) -> Array:
 
 def _read(
     model: Model, words: Words, given: Array | None, readers: list[Network], turns: Turns
-) -> tuple[Mentions, Tensor | None, dict[Network, Tensor]]:
+) -> tuple[Mentions, Array, dict[Network, Tensor]]:
     """Find the mentions and give each reader's vector for them. Token states live only as long as their stretch."""
     spans = [np.zeros((2, 0), dtype=np.int64)]
+    mentions = None
     logits: list[float] = []
     vectors = {network: _Rows() for network in readers}
     for stretch in words.stretches(batch_size(model)[0]):
@@ -148,19 +150,22 @@ def _read(
         elif detector := model.detector:
             states = (encoded.get(detector) or detector.encode(words, stretch)).states
             _, found = detector.detector.find(states, words, stretch)
+            found = found._replace(logits=found.logits.cpu())
             rows = select_mentions(found, words, model.candidates.mention_threshold)
-            detected = np.stack([found.start[rows], found.end[rows]])
-            detected, scores = turns.with_labels(detected, found.logits[rows].tolist(), stretch)
+            detected = np.array([found.start[rows], found.end[rows]])
+            detected, scores = turns.with_labels(detected, found.logits.numpy()[rows].tolist(), stretch)
             spans.append(detected)
             logits += scores
         if spans[-1].size:
             mentions = Mentions(words, *spans[-1])
             for network in readers:
                 vectors[network].append(network.embed(encoded[network], mentions, stretch), stretch.stop / len(words))
-    mentions = Mentions(words, *np.concatenate(spans, axis=1))
+    everything = np.concatenate(spans, axis=1)
+    if mentions is None or len(mentions) < everything.shape[1]:  # or else keep what is known of them already
+        mentions = Mentions(words, *everything)
     return (
         mentions,
-        torch.tensor(logits, device=model.device) if logits else None,
+        np.array(logits, dtype=np.float32),
         {network: rows.buffer[: rows.size] for network, rows in vectors.items()},
     )
 
@@ -175,6 +180,9 @@ class _Rows:
 
     def append(self, rows: Tensor, share_read: float) -> None:
         stop = self.size + len(rows)
+        if share_read == 1 and not self.size:
+            self.buffer, self.size = rows, stop
+            return
         if stop > len(self.buffer):
             expected = stop if share_read == 1 else int(stop * min(1.5 / share_read, _MAX_GROWTH))
             grown = rows.new_empty(expected, rows.shape[1])
@@ -189,11 +197,11 @@ def _link(
     model: Model, mentions: Mentions, logits: Tensor | None, vectors: dict[Network, Tensor], members: list[Network]
 ) -> Links:
     blocks: list[list[Array]] = [[np.zeros(0, dtype=np.int64)] * 4]
-    if model.linker:
+    if model.linker and len(mentions) > 1:
         for candidates in CandidateIndex(mentions, model.candidates).blocks(batch_size(model)[1]):
             pairs, scores = model.linker.link(vectors[model.linker], candidates, logits)[-1]
             probability = sigmoid(scores.cpu().numpy())
-            rows, columns = np.nonzero(probability >= MIN_PROBABILITY)
+            rows, columns = (probability >= MIN_PROBABILITY).nonzero()
             order = np.lexsort((pairs.antecedents[rows, columns], rows))
             cells = rows[order], columns[order]
             kept = pairs.where(probability >= MIN_PROBABILITY) if members else pairs
