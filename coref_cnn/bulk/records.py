@@ -71,19 +71,18 @@ def _made_up_key(path: str, number: int) -> str:
 
 @lru_cache(maxsize=1)
 def _stem(path: str) -> str:
-    return without_gz(Path(path)).stem
+    return without_gz(Path(path)).stem.encode(errors="replace").decode()  # a file's name need not be UTF-8
 
 
 def _renamed(fields: Fields, taken: Collection[str] = _RESERVED) -> Fields:
-    if not any(name in taken for name in fields):
+    if not any(map(taken.__contains__, fields)):
         return fields
     return dict(zip(free_names(fields, taken, _RENAMED), fields.values(), strict=True))
 
 
 def to_line(record: dict[str, Any], fields: Fields) -> str:
     """A record with the user's fields before ours. One whose name we use is kept as `input_NAME`."""
-    line = jsonl.to_line(record)
     if not fields:
-        return line
-    own = msgspec.json.format(to_json(_renamed(fields, record)), indent=0).decode()
-    return f"{jsonl.on_one_line(own[:-1])}, {line[1:]}"
+        return jsonl.to_line(record)
+    line = msgspec.json.format(to_json({**_renamed(fields, record), **record}), indent=0)
+    return jsonl.on_one_line(line.decode()) + "\n"

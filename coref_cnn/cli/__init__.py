@@ -11,6 +11,8 @@ from coref_cnn import __version__
 from coref_cnn.cli import calibrate, corpus, resolve, scores, view
 from coref_cnn.common.errors import CorefError
 
+GC_THRESHOLD = 100_000  # documents are many small objects without cycles
+
 app = typer.Typer(
     help="Coreference resolution for Indonesian and English. To train: python -m coref_cnn.train --help",
     no_args_is_help=True,
@@ -48,7 +50,7 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # documents are many small objects without cycles
+    gc.set_threshold(GC_THRESHOLD)
     try:
         app()
     except BrokenPipeError:  # as in `coref-cnn resolve ... | head`

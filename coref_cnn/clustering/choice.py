@@ -9,6 +9,8 @@ from coref_cnn.common.arrays import Array
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import Clustering
 
+_MOST_DENSE = 128  # mentions; for so few, making sparse matrices costs more than multiplying dense ones
+
 
 def highest(candidates: Links, score: Array) -> Links:
     """Each anaphor's row with the highest score."""
@@ -28,7 +30,11 @@ def support(candidates: Links, conf_thresh: float) -> Array:
     """
     if not (candidates.anaphor[1:] == candidates.anaphor[:-1]).any():
         return np.zeros(len(candidates))
-    from scipy.sparse import csr_array  # a short text, where no mention has two candidates, is spared the import
+    if candidates.n_mentions <= _MOST_DENSE:
+        cells, table = (candidates.anaphor, candidates.antecedent), np.zeros((2, *(candidates.n_mentions,) * 2))
+        table[0][cells], table[1][cells] = 1, candidates.probability * (candidates.probability > conf_thresh)
+        return np.asarray((table[0] @ (table[1] + table[1].T))[cells])
+    from scipy.sparse import csr_array  # a short text is spared the import
 
     shape = (candidates.n_mentions,) * 2
     sure = candidates.above(conf_thresh)

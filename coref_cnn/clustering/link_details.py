@@ -67,22 +67,22 @@ class LinkDetails:
 
     def to_json(self, spans: Sequence[Any], runners_up: int) -> list[dict[str, Any]]:
         """`spans` says how each mention is written."""
-        links, by_anaphor = [], {}
-        for anaphor, antecedent, probability, backing in self.rows(np.flatnonzero(self.chosen), _DIGITS):
-            links.append(
-                {
-                    "anaphor": spans[anaphor],
-                    "antecedent": spans[antecedent],
-                    "probability": probability,
-                    "support": backing,
-                }
-            )
-            by_anaphor[anaphor] = links[-1]
-        rows = self.runners_up(runners_up)
-        rows = rows[np.isin(self.table.anaphor[rows], self.table.anaphor[self.chosen], kind="table")]
-        for anaphor, antecedent, probability, backing in self.rows(rows, _DIGITS):
-            candidate = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
-            by_anaphor[anaphor].setdefault("runners_up", []).append(candidate)
+        if not self.chosen.any():
+            return []
+        table, links = self.table, []
+        other = ~self.chosen  # these follow the chosen links, the likeliest and then the nearest first
+        rows = np.lexsort((-table.antecedent * other, -table.probability * other, other, table.anaphor))
+        first = table.anaphor.searchsorted(table.anaphor)  # sorting leaves each anaphor's rows where they were
+        chosen = np.bincount(table.anaphor, self.chosen)[table.anaphor]
+        rows = rows[(chosen > 0) & (np.arange(len(rows)) - first - chosen < runners_up)]
+        for is_chosen, (anaphor, antecedent, probability, backing) in zip(
+            self.chosen[rows].tolist(), self.rows(rows, _DIGITS), strict=True
+        ):
+            link = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
+            if is_chosen:
+                links.append({"anaphor": spans[anaphor], **link})
+            else:
+                links[-1].setdefault("runners_up", []).append(link)
         return links
 
     @classmethod

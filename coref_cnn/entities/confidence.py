@@ -8,6 +8,7 @@ corrects it for the mistakes that a model makes without knowing.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse, repeat
 from math import exp, log, log1p
 from operator import mul
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from coref_cnn.entities.passage import Passage
 DIGITS = 4
 _LEAST_SHARE = 0.002
 _SUREST = 0.998  # shares and confidences count up to this
+_SUREST_LOG_ODDS = log(_SUREST / (1 - _SUREST))
 _SURE_ODDS = 1e6  # those of a link with probability 1
 _WORDS_IN_VIEW = 30
 _NEAR = 2  # tokens between two mentions of one clause
@@ -84,8 +86,9 @@ DEFAULT_CALIBRATION = Calibration(
 
 
 def _log_odds(probability: float) -> float:
-    probability = min(max(probability, 1 - _SUREST), _SUREST)
-    return log(probability / (1 - probability))
+    if 1 - _SUREST < probability < _SUREST:
+        return log(probability / (1 - probability))
+    return _SUREST_LOG_ODDS if probability > 0.5 else -_SUREST_LOG_ODDS
 
 
 class Judgement(NamedTuple):
@@ -97,11 +100,16 @@ class _Route(NamedTuple):
     """Where a mention's links lead, within its cluster."""
 
     path: float  # the probability that it is to the name
+    first: float  # and to the first mention
     inside: float  # that the first of them stays in the cluster
     steps: int  # the likeliest links, from here to the name
     nearest: Span | None  # the first mention that is no pronoun, along those
     nearest_path: float  # the probability that it is to that one's words
     nearest_steps: int
+
+
+_FIRST = _Route(0.0, 1.0, 1.0, 1, None, 0.0, 1)
+_NOWHERE = _Route(0.0, 0.0, 0.0, 0, None, 0.0, 0)
 
 
 class _Wording(NamedTuple):
@@ -133,12 +141,13 @@ class Confidence:
 
         A pronoun falls back on a nearer mention only if that gets it an edit by default, and the name does not.
         """
-        weights, least = [calibration.weights.get(sign, 0.0) for sign in Signs._fields], calibration.min_probability
+        weights = list(map(calibration.weights.get, Signs._fields, repeat(0.0)))
+        least = calibration.min_probability
         probabilities: dict[Span, float] = {}
         fallbacks: dict[Span, Span] = {}
         for named in entities:
             routes = self._routes(named)
-            probabilities |= {span: round(routes[span].path, DIGITS) for span in named.cores if span != named.source}
+            probabilities |= {span: round(routes[span].path, DIGITS) for span in routes if span in named.cores}
             for span, fallback, signs in self.signs(named, routes):
                 score = max(sum(map(mul, weights, signs)), -30)
                 probability = round(1 / (1 + exp(-score)), DIGITS)
@@ -149,46 +158,52 @@ class Confidence:
         return Judgement(probabilities, fallbacks)
 
     def _routes(self, named: Named) -> dict[Span, _Route]:
+        """Of the mentions that an edit may change."""
         routes: dict[Span, _Route] = {}
-        seen: dict[int, tuple[float, float, int, Span | None, float, int]] = {}  # as a route, with `first` for `inside`
-        wordings, first_link = named.wordings, self.first_link
+        seen: dict[int, _Route] = {}  # by row, as a later mention's links find each
+        wordings, name = named.wordings, named.wordings[named.source]
         waiting: list[Span] | None = []  # before the name, a mention and the name must both lead to the first mention
         for span in named.mentions:
-            row = self.row.get(span, -1)
-            own = slice(first_link[row], first_link[row + 1])
-            links = [
-                (share, seen[other])
-                for other, share in zip(self.antecedents[own], self.shares[own], strict=True)
-                if other in seen
-            ]
-            inside = first = path = nearest_path = best = 0.0
-            steps, nearest, nearest_steps = 0, None, 0
-            for share, other in links:
-                inside += share
-                path += share * other[0]
-                first += share * other[1]
-                if share >= best:
-                    best, steps, nearest, nearest_steps = share, other[2], other[3], other[5]
-            if span in wordings:
-                nearest, nearest_path, nearest_steps = span, 1.0, -1
-            elif nearest:
-                wording = wordings[nearest]
-                nearest_path = sum(
-                    [share * other[4] for share, other in links if other[3] and wordings[other[3]] == wording]
-                )
-            if not seen:
-                inside = first = 1.0
-            routes[span] = _Route(min(path, 1.0), inside, steps + 1, nearest, nearest_path, nearest_steps + 1)
+            row, wording = self.row.get(span, -1), wordings.get(span)
+            if waiting is None and wording == name:
+                seen[row] = _Route(1.0, 0.0, 1.0, 0, span, 1.0, 0)
+                continue
+            route = seen[row] = self._follow(row, seen, wordings) if seen else _FIRST
+            if wording != name:
+                routes[span] = route
             if span in named.anchors:
                 for early in waiting or ():
-                    route, state = routes[early], seen[early_row := self.row.get(early, -1)]
-                    routes[early] = route._replace(path=min(state[1] * first, 1.0), inside=min(route.inside, inside))
-                    seen[early_row] = (routes[early].path, *state[1:])
-                waiting, path, steps = None, 1.0, -1
-            elif waiting is not None:
+                    own = seen[early_row := self.row.get(early, -1)]
+                    path, inside = min(own.first * route.first, 1.0), min(own.inside, route.inside)
+                    routes[early] = seen[early_row] = own._replace(path=path, inside=inside)
+                waiting, seen[row] = None, _Route(1.0, route.first, 1.0, 0, span, 1.0, 0)
+                continue
+            if wording is not None:
+                seen[row] = _Route(*route[:4], span, 1.0, 0)
+            if waiting is not None:
                 waiting.append(span)
-            seen[row] = path, first, steps + 1, nearest, nearest_path, nearest_steps + 1
         return routes
+
+    def _follow(self, row: int, seen: dict[int, _Route], wordings: Mapping[Span, Wording]) -> _Route:
+        own = slice(self.first_link[row], self.first_link[row + 1])
+        inside = first = path = best = 0.0
+        likeliest = _NOWHERE
+        reached: dict[Wording, float] = {}
+        for share, other in zip(self.shares[own], map(seen.get, self.antecedents[own]), strict=True):
+            if other:
+                inside += share
+                path += share * other.path
+                first += share * other.first
+                if other.nearest:
+                    wording = wordings[other.nearest]
+                    reached[wording] = reached.get(wording, 0.0) + share * other.nearest_path
+                if share >= best:
+                    best, likeliest = share, other
+        nearest = likeliest.nearest
+        nearest_path = reached[wordings[nearest]] if nearest else 0.0
+        return _Route(
+            min(path, 1.0), first, inside, likeliest.steps + 1, nearest, nearest_path, likeliest.nearest_steps + 1
+        )
 
     def _wording(self, named: Named, source: Span, repeats: int) -> _Wording:
         words, language = self.passage.words, self.passage.language
@@ -212,7 +227,7 @@ class Confidence:
         routes = routes or self._routes(named)
         passage, words, language, wordings = self.passage, self.passage.words, self.passage.language, named.wordings
         mentions = list(zip(named.mentions, named.pronouns, strict=True))
-        own = set(map(self.row.get, named.mentions))
+        own, function_words = set(map(self.row.get, named.mentions)), language.function_words
         known = {named.source: self._wording(named, named.source, len(named.anchors))}
         repeats: Counter[Wording] = Counter()
         clash = {kind: 1 - kinds.count(kind) / len(kinds) for kind in set(kinds)}
@@ -237,10 +252,8 @@ class Confidence:
                 )
                 for source, spelled, path, steps in options:
                     name = known[source]
-                    others = [word for word in before if word not in name.words and word[0].isalpha()]
-                    capitals = [
-                        word for word in filter(str.istitle, others) if word.lower() not in language.function_words
-                    ]
+                    others = list(filterfalse(name.words.__contains__, before))
+                    capitals = filterfalse(function_words.__contains__, map(str.lower, filter(str.istitle, others)))
                     signs = Signs(
                         bias=1.0,
                         path=_log_odds(path),
@@ -252,8 +265,8 @@ class Confidence:
                         bound=is_object,
                         rivals=log1p(sum([self.is_name[other] for other in in_view if other not in own])),
                         crowd=log1p(len(in_view)),
-                        capitals=log1p(len(capitals)),
-                        other_words=log1p(len(others)),
+                        capitals=log1p(len(list(capitals))),
+                        other_words=log1p(sum(map(str.isalpha, others))),
                         clash=clash[pronoun.plural, pronoun.gender],
                         wrong_number=name.plural is not None and name.plural != pronoun.plural,
                         wrong_gender=bool(name.gender and pronoun.gender and name.gender != pronoun.gender),

@@ -54,7 +54,7 @@ class Editor:
     def _targets(self, descriptions: bool) -> Iterator[_Target]:
         """First and second persons stay, since the verb agrees with them."""
         for named in self.names.of_clusters:
-            if named.form == "pronoun":
+            if not named.may_be_edited:
                 continue
             wordings, antecedent = named.wordings, named.source
             for place, (span, pronoun) in enumerate(zip(named.mentions, named.pronouns, strict=True)):

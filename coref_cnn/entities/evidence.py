@@ -71,7 +71,7 @@ class Detected:
         return Confidence(passage, self.spans, self.links, self.found, self.is_name)
 
     def judge(self, passage: Passage, entities: Sequence[Named]) -> Judgement:
-        named = [entity for entity in entities if entity.form != "pronoun" and len(entity.mentions) > 1]
+        named = [entity for entity in entities if entity.may_be_edited]
         return self.confidence(passage).judge(named, self.calibration) if named else Judgement({}, {})
 
 
@@ -90,7 +90,7 @@ class Recorded:
     min_probability: float = DEFAULT_CALIBRATION.min_probability
     by_mention: Mapping[Span, float] = field(default_factory=dict)
     names: Mapping[Span, str | None] = field(default_factory=dict)
-    readings: Mapping[int, bool] = field(default_factory=dict)
+    readings: Mapping[int, bool] | None = None
     fallbacks: Mapping[Span, Span] = field(default_factory=dict)
 
     def lone_names(self, passage: Passage) -> Mapping[Span, str | None]:
@@ -98,7 +98,7 @@ class Recorded:
 
     def possessives(self, passage: Passage) -> Mapping[int, bool]:
         """Given clusters show a possessive too: "[[her] aunt]"."""
-        if self.by_mention or self.readings:
+        if self.readings is not None:
             return self.readings
         mentions, doubtful = passage.document.mentions, passage.language.maybe_possessive
         longest = dict(reversed(mentions))
@@ -112,7 +112,7 @@ class Recorded:
         return Judgement(self.by_mention, self.fallbacks)
 
     def to_json(self, document: Document) -> dict[str, Any]:
-        readings = {(token, token + 1): value for token, value in self.readings.items()}
+        readings = {(token, token + 1): value for token, value in (self.readings or {}).items()}
         fields: dict[str, Mapping[Span, Any]] = {
             "probabilities": self.by_mention,
             "names": self.names,

@@ -1,7 +1,7 @@
 """Each entity's name, type and aliases."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -11,13 +11,23 @@ from coref_cnn.entities.passage import Passage
 from coref_cnn.entities.phrases import Phrases
 from coref_cnn.entities.titles import Clues, Titles
 from coref_cnn.features.mention_types import MENTION_TYPES, broad_type
-from coref_cnn.languages.base import Pronoun
+from coref_cnn.languages.base import Language, Pronoun
 
 Form = Literal["name", "description", "pronoun"]
 Wording = frozenset[str] | Span  # equal for mentions that say the same: "a dog", "the dog"
 _RIVAL_NAMES = 8  # the first so many spellings compete to be an entity's name
 _LONGEST_ALIAS = 4  # tokens
 _broad_type = lru_cache(broad_type)
+
+
+@lru_cache
+def _content_test(language: Language) -> Callable[[str], bool]:
+    """Whether a word says more than a pronoun, a determiner or a mark does."""
+    return lru_cache(2**14)(
+        lambda word: (
+            any(map(str.isalnum, word)) and not language.pronoun(word) and word.lower() not in language.determiners
+        )
+    )
 
 
 @dataclass(slots=True)
@@ -36,6 +46,16 @@ class Named:
     anchors: set[Span]  # the mentions that spell this name, or a part of it
     wordings: dict[Span, Wording]  # of each mention that is no pronoun
 
+    @property
+    def may_be_edited(self) -> bool:
+        """It has a name or description, and a mention that says something else."""
+        wordings = self.wordings
+        return bool(wordings) and (len(wordings) < len(self.mentions) or len(set(wordings.values())) > 1)
+
+    @property
+    def has_third_person(self) -> bool:
+        return any(pronoun.person == 3 for pronoun in filter(None, self.pronouns))
+
     def called_as(self, source: Span) -> "Named":
         """The same entity, by the words of another of its mentions."""
         form: Form = "name" if source in self.proper else "description"
@@ -46,7 +66,7 @@ class Names:
     def __init__(self, passage: Passage, possessive: Mapping[int, bool], lone: Mapping[Span, str | None]) -> None:
         """`lone` are the names that the model found in no chain, with their types."""
         self.passage, self.language, self.lone = passage, passage.language, lone
-        clusters = passage.document.clusters or ()
+        clusters, self._has_content = passage.document.clusters or (), _content_test(self.language)
         self.titles = Titles(passage, lone)
         self.phrases = Phrases(passage, possessive, self.titles)
         self.of_clusters = [self._named(cluster, self._type(cluster)) for cluster in clusters]
@@ -62,11 +82,14 @@ class Names:
         passage, phrases, words = self.passage, self.phrases, self.passage.words
         pronouns = [passage.pronoun(span) for span in mentions]
         full = [span for span, pronoun in zip(mentions, pronouns, strict=True) if not pronoun]
-        if kind is None and any(
-            words[start].lower() in self.language.personal for start, end in mentions if end - start == 1
+        has_pronoun = len(full) < len(mentions)
+        if (
+            kind is None
+            and has_pronoun
+            and any(words[start].lower() in self.language.personal for start, end in mentions if end - start == 1)
         ):
             kind = "person"
-        plural = any(pronoun.plural for pronoun in pronouns if pronoun)
+        plural = has_pronoun and any([pronoun.plural for pronoun in pronouns if pronoun])
         openers = {words[start] for start, _ in full} if len(full) > 1 else ()
         clues = Clues(kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers)
         cores = {span: core for span in full if self._says_something(core := phrases.core(span, clues))}
@@ -77,10 +100,10 @@ class Names:
             source, anchors = next(iter(cores)), set(cores)
             wordings: dict[Span, Wording] = {source: source}
         else:
-            keys = {span: self.key(core) for span, core in cores.items()}
+            keys = dict(zip(cores, map(self.key, cores.values()), strict=True))
             owned = self.language.possessive_determiners  # "her car" may be anyone's
             wordings = {span: key if words[cores[span][0]].lower() not in owned else span for span, key in keys.items()}
-            in_prose = [span for span in cores if passage.is_running_text(span[0])]
+            in_prose = passage.in_running_text(cores)
             if in_prose and len(in_prose) < len(cores):  # "Workers" in a heading is no name if "workers" follows
                 names = set(proper)
                 common = {keys[span] for span in in_prose if span not in names}
@@ -91,11 +114,7 @@ class Names:
         return Named(mentions, pronouns, kind, clues, form, source, cores[source], cores, proper, anchors, wordings)
 
     def _says_something(self, span: Span) -> bool:
-        language = self.language
-        return any(
-            any(map(str.isalnum, word)) and not language.pronoun(word) and word.lower() not in language.determiners
-            for word in self.passage.words[span[0] : span[1]]
-        )
+        return any(map(self._has_content, self.passage.words[span[0] : span[1]]))
 
     def key(self, span: Span) -> frozenset[str]:
         return frozenset(map(str.lower, self.passage.words[span[0] : span[1]])) - self.language.determiners
@@ -103,13 +122,14 @@ class Names:
     def _best(self, proper: list[Span], keys: dict[Span, frozenset[str]], cores: dict[Span, Span]) -> Span:
         """The one that most others agree with, then the fullest. An office or an acronym comes last."""
         passage = self.passage
-        counts = Counter(keys[span] for span in proper)
         rivals: dict[frozenset[str], Span] = {}
-        for span in [span for span in proper if passage.is_running_text(span[0])] or proper:
+        for span in passage.in_running_text(proper) or proper:
             if len(rivals) < _RIVAL_NAMES:
                 rivals.setdefault(keys[span], span)
         if len(rivals) == 1:
             return next(iter(rivals.values()))
+
+        counts = Counter(map(keys.__getitem__, proper))
 
         def merit(span: Span) -> tuple[bool, bool, int]:
             start, end = cores[span]
@@ -131,6 +151,9 @@ class Names:
         """Its other names: short forms in brackets, and those of other mentions."""
         if named.form != "name":
             return []
+        if len(named.proper) == 1:
+            alias = self._in_brackets(named.core, named.clues)
+            return [alias] if alias and alias.lower() != name.lower() else []
         spellings = {name.lower(): name}
         for core in {self.passage.words[a:b]: (a, b) for a, b in map(named.cores.__getitem__, named.proper)}.values():
             if core != named.core and not self.titles.has_role(*core):
@@ -156,9 +179,12 @@ class Names:
         """The lone names, outermost first, without those that only repeat a part of another."""
         taken = {token for named in self.of_clusters for span in named.proper for token in range(*named.cores[span])}
         for span, kind in self.lone.items():
-            named = self._named([span], kind)
-            start, end = named.core
-            if named.form == "name" and not self._is_doubtful(named) and not taken.issuperset(range(start, end)):
+            clues = Clues(kind == "person")
+            start, end = core = self.phrases.core(span, clues)
+            if taken.issuperset(range(start, end)) or not self.phrases.is_proper(core, clues):
+                continue
+            named = Named([span], [None], kind, clues, "name", span, core, {span: core}, [span], {span}, {span: span})
+            if not self._is_doubtful(named) and not self.passage.pronoun(span):
                 if self.language.conjunctions.isdisjoint(self.passage.words[start:end]) and not self.titles.has_role(
                     start, end
                 ):

@@ -1,7 +1,10 @@
 """A document's words as a reader sees them, for choosing and copying names."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import compress, filterfalse, pairwise
+from operator import not_
 
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document, Span
@@ -28,9 +31,19 @@ class Passage:
     def __init__(self, document: Document, language: Language, layout: tuple[str, Array]) -> None:
         self.document, self.language = document, language
         self.text, self.offsets = layout
-        is_clean = self.text.isascii() and self.text.isprintable()
-        self.words = document.tokens if is_clean else tuple(map(clean_word, document.tokens))
-        unread = find_markup(document.text).unread
+        self.words = tokens = document.tokens
+        if not (self.text.isascii() and self.text.isprintable()):
+            odd = set(filterfalse(str.isalnum, tokens))
+            if cleaned := {token: word for token in odd if (word := clean_word(token)) != token}:
+                self.words = tuple(map(cleaned.get, tokens, tokens))
+        ends = document.sentence_ends
+        self._starts = {0, *ends}
+        self._apart: set[int] = set()
+        for start, end in pairwise((0, *ends)):
+            if self.words[end - 1] not in _SENTENCE_ENDS:
+                self._apart.update(range(start, end))
+        self._markup = find_markup(document.text)
+        unread = self._markup.unread
         self.marks = (
             {token for span in covering_tokens(self.offsets, unread) for token in range(*span)} if unread else ()
         )
@@ -56,14 +69,19 @@ class Passage:
 
     def starts_sentence(self, token: int) -> bool:
         """Whether any word would have a capital here."""
-        first = self.sentence(token)[0]
-        if token == first or self.words[token - 1] in _LEADS:
+        if token in self._starts or (left := self.words[token - 1]) in _LEADS:
             return True
+        if left[0].isalpha():
+            return False
+        first = self.sentence(token)[0]
         return token - first < _LONGEST_LEAD_IN and not any(word[0].isalpha() for word in self.words[first:token])
 
     def is_running_text(self, token: int) -> bool:
         """Unlike a heading, a dateline or a label, whose capitals and phrases are not those of prose."""
-        return self.words[self.sentence(token)[1] - 1] in _SENTENCE_ENDS
+        return token not in self._apart
+
+    def in_running_text(self, spans: Iterable[Span]) -> list[Span]:
+        return [span for span in spans if span[0] not in self._apart]
 
     def is_attached(self, token: int) -> bool:
         """Whether nothing visible, and no space, parts it from the token before."""
@@ -86,6 +104,10 @@ class Passage:
         words = self.words
         if end - start == 1 and not replaced:
             return words[start]
+        if not (replaced or self.marks) and "".join(own := words[start:end]).isalnum():
+            first, stop = self.characters(start, end)
+            if self.text[first:stop] == (plain := " ".join(own)):
+                return plain
         parts: list[str] = []
         token, spaced, quoted = start, False, False
         while token < end:
@@ -112,17 +134,18 @@ class Passage:
         """Those whose case is their own: in running text, and not at the start of a sentence."""
         words = self.words
         inner: set[str] = set()
-        for start, end in self.document.sentence_spans:
-            first = next((token for token in range(start, end) if words[token][0].isalpha()), end)
-            own = (
-                word for left, word in zip(words[first:end], words[first + 1 : end], strict=False) if left not in _LEADS
-            )
+        for first, end in self.document.sentence_spans:
+            while first < end and not words[first][0].isalpha():
+                first += 1
+            own: Iterable[str] = words[first + 1 : end]
+            if not _LEADS.isdisjoint(words[first:end]):
+                own = compress(own, map(not_, map(_LEADS.__contains__, words[first:end])))
             inner.update(own if words[end - 1] in _SENTENCE_ENDS else filter(str.islower, own))
         return inner
 
     @cached_property
     def _protected(self) -> bytes:
-        return protected_tokens(self.document, self.language).tobytes()
+        return protected_tokens(self.document, self.language, self._markup).tobytes()
 
     def is_protected(self, start: int, end: int) -> bool:
         return any(self._protected[start:end])

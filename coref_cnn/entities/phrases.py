@@ -155,6 +155,10 @@ class Phrases:
     def is_proper(self, span: Span, clues: Clues) -> bool:
         start, end = span
         determiners = self.language.determiners
+        if (last := self.words[end - 1]).isalpha() and last.islower() and (last not in determiners or end - start == 1):
+            return False
+        if end - start == 1 and last.isalpha():
+            return not (last.lower() in determiners or self.language.pronoun(last) or self.is_common(span, clues))
         words = [word for word in self.words[start:end] if word[0].isalpha() and word.lower() not in determiners]
         if not words or words[0].islower() or words[-1].islower() or self.language.pronoun(words[0]):
             return False

@@ -46,7 +46,14 @@ class Reading:
 
     @cached_property
     def judgement(self) -> Judgement:
+        """Of all mentions; `changes` may need only that of the entities with pronouns."""
         return self.evidence.judge(self.passage, self.names.of_clusters)
+
+    @cached_property
+    def _of_pronouns(self) -> Judgement:
+        if "judgement" in vars(self):
+            return self.judgement
+        return self.evidence.judge(self.passage, [named for named in self.names.of_clusters if named.has_third_person])
 
     @cached_property
     def entities(self) -> list[Listed]:
@@ -72,7 +79,7 @@ class Reading:
         document = self.passage.document
         wanted = None if types is None else types_named(types, bool(document.entity_types or not document.clusters))
         if (key := (all_mentions, least, wanted, brackets)) not in self._changes:
-            editor = Editor(self.names, self.possessives, self.judgement, least)
+            editor = Editor(self.names, self.possessives, self.judgement if all_mentions else self._of_pronouns, least)
             self._changes = {key: editor.changes(all_mentions, wanted, brackets)}
         return self._changes[key]
 

@@ -242,9 +242,8 @@ def to_record(document: Document) -> dict[str, Any]:
 def written_spans(document: Document, spans: Sequence[Sequence[int]]) -> list[list[int]]:
     if document.offsets is None:
         return [[start, end - 1] for start, end in spans]
-    starts = document.offsets[[start for start, _ in spans], 0].tolist()
-    ends = document.offsets[[end - 1 for _, end in spans], 1].tolist()
-    return [[start, end] for start, end in zip(starts, ends, strict=True)]
+    offset = document.offsets.item
+    return [[offset(start, 0), offset(end - 1, 1)] for start, end in spans]
 
 
 def read_spans(document: Document, written: Sequence[Span], field: str) -> list[Span]:

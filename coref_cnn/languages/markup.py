@@ -27,14 +27,14 @@ _INLINE_CODE = re.compile(
     r"(?<![\w`])(`++)(?:(?!\n[ \t]*\n|(?<=[\w.,?!])''(?!\S))[\s\S]){1,1000}?(?<!`)\1(?!`)"
     r"|<(code|kbd|tt)>.{0,1000}?</\2>"
 )
-_EMPHASES = [  # a pattern for each mark, so that one may lie within another
-    re.compile(
+_EMPHASES = {  # a pattern for each mark, so that one may lie within another
+    mark * size: re.compile(
         rf"([{mark}]{{{size}}})(?<![^\W_][{mark}]{{{size}}})(?<![{mark}]{{{size + 1}}})(?=[^\s{mark}])"
         rf"(?:(?!\n ?\n).){{1,500}}?(?<=[^\s{mark}])(\1)(?![{mark}])",
         re.DOTALL,
     )
     for mark, size in [("*", 1), ("*", 2), ("*", 3), ("_", 1), ("_", 2), ("~", 2)]
-]
+}
 _LINK = re.compile(r"(!?\[)[^\[\]]{1,300}+(\]\([^\s()]{1,2000}+(?: \"[^\"\n]{0,300}\")?\))")
 _STYLED = re.compile(r"(<(?P<name>b|i|u|a|em|strong|span|mark)(?: [^<>]{0,2000})?>).{0,500}?(</(?P=name)>)")
 _LONE_MARK = re.compile(
@@ -62,12 +62,13 @@ def find_markup(text: str | None) -> Markup:
     text = _OTHER_BREAK.sub("\n", text.replace("\r\n", " \n")).replace("\ufeff", " ")  # each character keeps its place
     blocks = list(_code_blocks(text))
     text = _blanked(text, blocks)
-    inline = [match.span() for match in _INLINE_CODE.finditer(text)]
+    inline = [match.span() for match in _INLINE_CODE.finditer(text)] if "`" in text or "</" in text else []
     text = _blanked(text, inline)
-    pairs = [(match.span(1), match.span(2)) for match in _LINK.finditer(text)]
+    pairs = [(match.span(1), match.span(2)) for match in _LINK.finditer(text)] if "](" in text else []
     pairs += [(match.span(1), match.span(3)) for match in _STYLED.finditer(text)]
     text = _blanked(text, [closing for _, closing in pairs])
-    pairs += [(match.span(1), match.span(2)) for pattern in _EMPHASES for match in pattern.finditer(text)]
+    emphases = [pattern for mark, pattern in _EMPHASES.items() if mark in text]
+    pairs += [(match.span(1), match.span(2)) for pattern in emphases for match in pattern.finditer(text)]
     return Markup(blocks, inline, pairs, [match.span() for match in _LONE_MARK.finditer(text)])
 
 

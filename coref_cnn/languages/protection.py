@@ -12,7 +12,7 @@ from coref_cnn.languages.addresses import ADDRESS
 from coref_cnn.languages.alignment import covering_tokens
 from coref_cnn.languages.base import Language
 from coref_cnn.languages.characters import clean_word
-from coref_cnn.languages.markup import find_markup
+from coref_cnn.languages.markup import Markup, find_markup
 
 _ADDRESS = regex.compile(ADDRESS, regex.VERBOSE | regex.V1)
 _BRAND = re.compile(r"[A-Z][\w.-]*\.(?:com|net|org|co|id|io|ai|tv|news|js)", re.IGNORECASE)
@@ -22,12 +22,12 @@ _SIGILS = frozenset("@#$/\\") | {"--"}
 WORD_MARKS = _JOINERS | _SIGILS  # only beside one of these can a token be part of a word
 
 
-def protected_tokens(document: Document, language: Language) -> Array:
+def protected_tokens(document: Document, language: Language, markup: Markup | None = None) -> Array:
     """Which tokens are protected. Among given tokens, only those that the caller names."""
     protected = np.zeros(len(document.tokens), dtype=bool)
     spans = list(document.protected)
     if (text := document.text) is not None:
-        markup = find_markup(text)
+        markup = markup or find_markup(text)
         spans += [*markup.code_blocks, *markup.inline_code, *_bare_paths(text, language)]
         if addresses := {token for token in set(document.tokens) if not token.isalnum() and _is_address(token)}:
             protected[:] = [token in addresses for token in document.tokens]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -135,8 +136,8 @@ class Result:
     def entities(self) -> list[Entity]:
         """One for each cluster, in their order; then the names that are in no cluster."""
         return [
-            Entity(name, named.type, list(map(self._mention_at, named.mentions)), aliases, named.form)
-            for named, name, aliases in self.reading.entities
+            Entity(name, named.type, list(cluster or map(self._mention_at, named.mentions)), aliases, named.form)
+            for (named, name, aliases), cluster in zip_longest(self.reading.entities, self.clusters)
         ]
 
     @property

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import msgspec
-
 from coref_cnn.resolving.result import Edit, Entity, Mention, Result
 
 
@@ -77,10 +75,8 @@ def mentions_of(result: Result) -> Iterator[Found]:
 
 def plain(value: Any) -> Any:
     """As JSON would hold it, with named tuples as objects."""
-    if value is None or isinstance(value, (str, int, float)):
-        return value
-    if hasattr(value, "_asdict"):
-        return {name: plain(part) for name, part in value._asdict().items()}
-    if isinstance(value, list | tuple):
-        return [plain(part) for part in value]
-    return msgspec.to_builtins(value)
+    if (kind := type(value)) is Mention:  # most are
+        return {"start": value[0], "end": value[1], "text": value[2]}
+    if kind is list:
+        return list(map(plain, value))
+    return dict(zip(value._fields, map(plain, value), strict=True)) if issubclass(kind, tuple) else value

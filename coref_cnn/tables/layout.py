@@ -43,7 +43,7 @@ class Layout:
         """The places of the input's columns that are written. A text is not repeated for each of its mentions."""
         return [place for place in range(len(self.header.names)) if not self.mention_rows or place != self.header.text]
 
-    @property
+    @cached_property
     def added(self) -> dict[str, Column]:
         columns = OF_MENTION if self.mention_rows else WITH_EDITS if self.edits else OF_DOCUMENT
         if self.mention_rows and KEY not in self.header.names:

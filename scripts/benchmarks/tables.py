@@ -1,5 +1,6 @@
 """What tables cost beside resolving their rows."""
 
+import gc
 from collections.abc import Iterable
 from itertools import cycle, islice
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.measuring import Rows, texts
 from coref_cnn.bulk import records
-from coref_cnn.cli import app
+from coref_cnn.cli import GC_THRESHOLD, app
 from coref_cnn.resolving.resolver import Resolver
 from coref_cnn.tables import delimited
 
@@ -57,8 +58,10 @@ def _share(arguments: Iterable[str]) -> tuple[float, float]:
     lazily = Resolver.resolve_many
     at_once = timed(lambda *arguments, **options: list(lazily(*arguments, **options)))
     with patch.object(Resolver, "resolve_many", at_once), patch.object(records, "tokenize", timed(records.tokenize)):
-        start = process_time()
+        start, thresholds = process_time(), gc.get_threshold()
+        gc.set_threshold(GC_THRESHOLD)
         app(list(arguments), standalone_mode=False)
+        gc.set_threshold(*thresholds)
         return resolving, (process_time() - start) / resolving - 1
 
 
