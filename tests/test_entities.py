@@ -25,6 +25,8 @@ NAMES = [
     ("en", "[Ann Lee from Acme]1 spoke. [She]1 left.", "Ann Lee"),
     ("en", "I met [39-year-old Ann Lee]1. [She]1 left.", "Ann Lee"),
     ("en", "[The Grand Duke of York]1 spoke. [He]1 left.", "the Grand Duke of York"),
+    ("id", "[Pasal 5 ayat (2)]1 berlaku. Isi[nya]1 tegas.", "Pasal 5 ayat (2)"),
+    ("en", "[Section 4 (iii)]1 applies. [It]1 is long.", "Section 4 (iii)"),
     ("en", "[The 401(k) plan]1 grew. [It]1 is big.", "the 401(k) plan"),
     ("en", "[The 2023–24 budget]1 grew. [It]1 is big.", "the 2023–24 budget"),
     ("en", "[Section 4(b)]1 applies. [It]1 is long.", "Section 4(b)"),

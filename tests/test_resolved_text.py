@@ -93,6 +93,13 @@ ENGLISH = [
     ("I heard [a harsh, shrill note]1. [It]1 rose.", "I heard a harsh, shrill note. The harsh, shrill note rose."),
     ("[A man, tall and lean]1, rode by. [He]1 waved.", "A man, tall and lean, rode by. The man waved."),
     ("[A young American]1 sat. [He]1 smoked.", "A young American sat. The young American smoked."),
+    (
+        "[Bo]1 left. [He]1's gone to Rome. [He]1's surprised us. [He]1's married a nurse.",
+        "Bo left. Bo has gone to Rome. Bo has surprised us. He's married a nurse.",
+    ),
+    ("[Ann]1 came. I bought [[her]1 flowers].", None),
+    ("[The United States]1 cut [its]1 tax.", "The United States cut the United States' tax."),
+    ('["The Blue Sky"]1 won. I read [it]1.', '"The Blue Sky" won. I read The Blue Sky.'),
     ("[Ann]1 left. [S\u200bhe]1 ran.", "Ann left. Ann ran."),
 ]
 INDONESIAN = [
@@ -147,6 +154,7 @@ def test_every_mention_on_request():
         ("en", "[Ann Lee]1, [a nurse]1, works as [our guide]1."),
         ("en", "[Ann Lee]1 came. [Ann Lee, who paints]1, sat."),
         ("en", "[Acme]1 grew. [The makers]1 are glad."),
+        ("id", "Sari membeli [kue]1. [Rasanya]1 enak."),
         ("id", "[Sari]1 adalah [seorang guru]1."),
     ],
 )

@@ -22,11 +22,10 @@ _broad_type = lru_cache(broad_type)
 
 @lru_cache
 def _content_test(language: Language) -> Callable[[str], bool]:
-    """Whether a word says more than a pronoun, a determiner or a mark does."""
+    """Whether a word says more than a pronoun, a determiner, a fixed form or a mark does."""
+    empty = language.determiners | language.fixed_forms
     return lru_cache(2**14)(
-        lambda word: (
-            any(map(str.isalnum, word)) and not language.pronoun(word) and word.lower() not in language.determiners
-        )
+        lambda word: any(map(str.isalnum, word)) and not language.pronoun(word) and word.lower() not in empty
     )
 
 
@@ -89,7 +88,7 @@ class Names:
             and any(words[start].lower() in self.language.personal for start, end in mentions if end - start == 1)
         ):
             kind = "person"
-        plural = has_pronoun and any([pronoun.plural for pronoun in pronouns if pronoun])
+        plural = has_pronoun and any(pronoun.plural for pronoun in pronouns if pronoun)
         openers = {words[start] for start, _ in full} if len(full) > 1 else ()
         clues = Clues(kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers)
         cores = {span: core for span in full if self._says_something(core := phrases.core(span, clues))}
@@ -184,7 +183,7 @@ class Names:
             if taken.issuperset(range(start, end)) or not self.phrases.is_proper(core, clues):
                 continue
             named = Named([span], [None], kind, clues, "name", span, core, {span: core}, [span], {span}, {span: span})
-            if not self._is_doubtful(named) and not self.passage.pronoun(span):
+            if not self._is_doubtful(named) and self._says_something(core) and not self.passage.pronoun(span):
                 if self.language.conjunctions.isdisjoint(self.passage.words[start:end]) and not self.titles.has_role(
                     start, end
                 ):

@@ -1,5 +1,6 @@
 """The part of a mention that names its entity: without titles, appositions, asides and a final possessive."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import takewhile
@@ -16,6 +17,7 @@ _DASHES = frozenset(["—", "--", "–", "-"])
 _ASIDES = _DASHES | {*_BRACKETS, ";", ":", ","}
 _POSSESSIVES = frozenset(["'s", "’s"])
 _LOOSE = _ASIDES | DOUBLE_QUOTES | {"'", "’", "‘", ".", "`", "?", "!"}
+_LABEL = re.compile(r"\d\d[a-z]?|\d[a-z]|[ivx]+")
 _COMPANY_ENDINGS = frozenset(["inc", "ltd", "llc", "corp", "co", "plc", "tbk", "jr", "sr"])
 
 
@@ -75,7 +77,9 @@ class Phrases:
         if not rest:
             return False
         if word in _BRACKETS:
-            is_label = len(rest[0]) == 1 and rest[1:2] == (_BRACKETS[word],) and words[token - 1][-1] in "0123456789)"
+            number = words[token - 1 - (token > 1 and words[token - 1].islower())]  # "Pasal 5 ayat (2)"
+            is_short = len(rest[0]) == 1 or _LABEL.fullmatch(rest[0])
+            is_label = is_short and rest[1:2] == (_BRACKETS[word],) and number[-1] in "0123456789)"
             return is_label or (passage.is_attached(token) and rest[0].islower())
         if word == ",":
             if rest[0].lower().rstrip(".") in _COMPANY_ENDINGS or (words[token - 1] + rest[0]).isdigit():
@@ -164,6 +168,11 @@ class Phrases:
             return False
         return words[0] != self.words[start] or not self.is_common(span, clues)
 
+    def _is_quoted(self, start: int, end: int) -> bool:
+        return (
+            start > 0 and end < len(self.words) and DOUBLE_QUOTES.issuperset((self.words[start - 1], self.words[end]))
+        )
+
     def is_common(self, span: Span, clues: Clues) -> bool:
         """Whether the first word has a capital only because it starts a sentence. In doubt, it is a name's."""
         start, end = span
@@ -171,6 +180,8 @@ class Phrases:
         if not word[0].isupper() or not (word[1:].islower() or word == "A") or not self.passage.starts_sentence(start):
             return False
         lower = word.lower()
+        if end - start > 1 and self.words[end - 1].istitle() and self._is_quoted(start, end):  # "The Blue Sky"
+            return False
         if lower in language.determiners or lower in language.pronouns or lower in language.numerals:
             return True
         following = self.words[start + 1] if end - start > 1 else ""

@@ -56,6 +56,7 @@ class Language:
     before_numbers: frozenset[str] = frozenset()  # abbreviations only where a number follows: "Sec. 4"
     not_pronouns: frozenset[str] = frozenset()  # as written: "US", "IT"
     clitics: frozenset[str] = frozenset()  # pronouns that are written as part of a word
+    fixed_forms: frozenset[str] = frozenset()  # words in which one no longer refers to anything
     never_last: frozenset[str] = frozenset()  # a line that ends in one runs on
     headers: frozenset[str] = frozenset()  # with a colon, they open a line that stands alone: "Subject", "Read more"
     signposts: frozenset[str] = frozenset()  # other headings and labels that are nobody's name: "Note", "Summary"

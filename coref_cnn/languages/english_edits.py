@@ -30,6 +30,7 @@ _NOT_POSSESSED = (PHRASE_BREAKS | DETERMINERS | AUXILIARIES | OBJECTS | _SUBJECT
 """)
 # Verbs whose object "her" may be followed by a second object; by a clause; or by an adjective or a bare verb.
 _GIVES = re.compile(r"g[ai]v(?:e[sn]?|ing)|(?:hand|offer|wish|lend|send|show|grant)(?:s|ed|ing)?|owe[sd]?|lent|sent")
+_FETCHES = re.compile(r"(?:buy|bring)(?:s|ing)?|br?ought")
 _TELLS = re.compile(r"told|(?:tell|ask|assur|promis|remind|warn|inform|convinc)(?:e?[sd]?|ing)")
 _CAUSES = re.compile(r"let(?:s|ting)?|ma[dk](?:es?|ing)|(?:help|watch|hear|call)(?:e?[sd]|ing)?|s(?:aw|ees?|een)")
 _COMPLEMENTS = words("""
@@ -42,7 +43,12 @@ _SINGULAR_VERBS = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _PASSIVE_WITH_OBJECT = words("called named given told offered considered made paid shown sent asked left")
 _STATES = words("""
     tired married interested worried excited scared bored supposed based located pleased surprised confused
-    disappointed concerned annoyed embarrassed qualified talented complicated allowed expected born stuck
+    disappointed exhausted broken closed delighted satisfied frightened terrified concerned annoyed
+    embarrassed qualified talented complicated allowed expected born stuck
+""")
+_NO_PASSIVE = words("""
+    been got gotten had become come gone arrived died happened fallen risen lived stayed waited slept talked appeared
+    disappeared remained seemed travelled traveled
 """)
 _NOBODY_IN_PARTICULAR = words("""
     no any every either neither none nobody anybody anyone everybody everyone somebody someone something anything
@@ -142,6 +148,7 @@ def _possessive(name: str, plural: bool) -> str | None:
         return name
     last = name.rpartition(" ")[2]
     plural |= last.islower() and bool(is_plural([last]))  # "the board of directors'"
+    plural |= name.startswith(("the ", "The ")) and last.istitle() and is_plural([last]) is None  # "the United States'"
     return name + ("'" if plural and name.endswith("s") and not name.endswith("ss") else "'s")
 
 
@@ -169,6 +176,8 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
     starts_name = site.after[0][0].isupper()
     if _TELLS.fullmatch(previous) and starts_name:
         return False
+    if _FETCHES.fullmatch(previous) and word.endswith("s") and ends_phrase and second not in ("to", "for", "from"):
+        return None  # "I bought her flowers"
     if site.possessive is not None:
         return site.possessive
     if _GIVES.fullmatch(previous):
@@ -208,11 +217,13 @@ def _spelled_out(after: list[str]) -> str | None:
         if verb in BASE_OR_PARTICIPLE or not verb.isalpha():
             return None
         return "had" if is_participle(verb) or verb in ("better", "best") else "would"
-    if verb in ("been", "got", "gotten", "had", "become", "come"):
+    if verb in _NO_PASSIVE:
         return "has"
-    if not (is_participle(verb) or verb in BASE_OR_PARTICIPLE) or verb in _STATES or following in ("by", "-"):
+    if not (is_participle(verb) or verb in BASE_OR_PARTICIPLE) or following in ("by", "-"):
         return "is"
     has_object = following in DETERMINERS or following in OBJECTS or following in NUMBERS
+    if verb in _STATES and following not in OBJECTS:  # "she's tired this week", but "she's married a doctor"
+        return None if has_object and following not in ("this", "that", "these", "every", "each") else "is"
     is_perfect = not {"already", "just", "never", "ever", "since"}.isdisjoint(after[1:place])
     if has_object:
         return "has" if is_perfect or verb not in _PASSIVE_WITH_OBJECT or following in OBJECTS else None

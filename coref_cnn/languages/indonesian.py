@@ -105,6 +105,7 @@ INDONESIAN = Language(
     before_numbers=words("hal ps psl tlp th thn sec art"),
     not_pronouns=words("IA GW AQ SY LO LU DOI DY MRK Lo Lu Ane"),  # initials, units and names
     clitics=words("nya ku mu kau"),
+    fixed_forms=FIXED_FORMS,
     never_last=words(
         "yang di ke dari pada untuk dengan oleh sebagai kepada terhadap dan atau serta & seorang sebuah para"
     ),
