@@ -8,6 +8,7 @@ import pytest
 import udapi
 from helpers import DATA, assert_clear_error, cli, document, documents
 from hypothesis import given
+from hypothesis import strategies as st
 
 from coref_cnn.common.errors import CorefError
 from coref_cnn.evaluation.scoring import score
@@ -168,6 +169,22 @@ def test_webanno_offsets_count_utf16_units(tmp_path):
     (tmp_path / "a.tsv").write_text(header + "1-1\t0-5\t😀nya\t_\t_\n1-1.1\t2-5\tnya\t*[1]\t*->1-1\n", "utf-8")
     [read] = read_documents(tmp_path / "a.tsv")
     assert (read.tokens, read.clusters) == (("😀", "nya"), (((1, 2),),))
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.data())
+def test_webanno_rows_may_end_unevenly_and_the_first_bad_one_is_named(tmp_path_factory, spare_tabs, data):
+    file = tmp_path_factory.getbasetemp() / "uneven.tsv"
+    lines = ["#FORMAT=WebAnno TSV 3.3", "#T_CH=x.Coref|referenceType|referenceRelation"]
+    lines += [
+        f"1-{n + 1}\t{2 * n}-{2 * n + 1}\ta\t*[1]\t*->1-{n + 1}" + "\t" * tabs for n, tabs in enumerate(spare_tabs)
+    ]
+    file.write_text("\n".join(lines))
+    assert read_documents(file)[0].clusters == (tuple((n, n + 1) for n in range(len(spare_tabs))),)
+    bad = data.draw(st.sets(st.integers(2, len(lines) - 1), min_size=1))
+    damage = data.draw(st.sampled_from([("\t*[1]", ""), ("\ta", "\t"), ("1-", "x-"), ("\ta", "-0\ta")]))
+    file.write_text("\n".join(line.replace(*damage, 1) if n in bad else line for n, line in enumerate(lines)))
+    with pytest.raises(CorefError, match=f"uneven.tsv:{min(bad) + 1}: expected a row"):
+        read_documents(file)
 
 
 def test_folders_and_globs():

@@ -6,19 +6,22 @@ from msgspec.structs import replace
 import coref_cnn
 from coref_cnn.architectures.dilated import Block
 from coref_cnn.models.checkpoint import load_model, read_manifest
+from coref_cnn.nn import kernels
 from coref_cnn.nn.int8 import has_int8
 from coref_cnn.nn.kernels import Int8Convolution, WideLinear, widen
 
 needs_int8 = pytest.mark.skipif(not has_int8(), reason="the processor lacks the instructions")
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
 @pytest.mark.parametrize("shape", [(0,), (3,), (128,), (41, 10)])
-def test_a_wide_layer_gives_the_plain_one_s_results_and_gradients(shape):
+def test_a_wide_layer_gives_the_plain_one_s_results_and_gradients(shape, monkeypatch):
     torch.manual_seed(0)
     layer, inputs = torch.nn.Linear(256, 256), torch.randn(*shape, 300)[..., 44:]
     expected = layer(inputs)
+    monkeypatch.setattr(kernels, "_is_wide_amd", lambda: True)
     widen(layer)
-    assert isinstance(layer, WideLinear) or not has_int8()
+    assert isinstance(layer, WideLinear)
     with torch.inference_mode():
         assert torch.allclose(layer(inputs), expected, atol=1e-5)
     assert torch.autograd.grad(layer(inputs).sum(), layer.bias)[0].eq(inputs.numel() / 256).all()

@@ -1,16 +1,18 @@
 """WebAnno TSV 3, as INCEpTION exports it."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import AnyMention, Document, EmptyNode, Irregular
 from coref_cnn.common.errors import input_error
 from coref_cnn.common.files import read_lines, without_gz
@@ -19,7 +21,8 @@ from coref_cnn.languages import Language
 
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
 _VALUE = re.compile(r"((?:[^\\\[]++|\\.|\[)*?)(?:\[(\d+)(?:_(\d+))?\])?")
-_ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
+_ADDRESSES = re.compile(r"(?:[0-9]++-[0-9]++(?:\.[0-9]++)?+\t)*+")  # a whole column, with a tab after each cell
+_OFFSETS = re.compile(r"(?:[0-9]{1,12}+-[0-9]{1,12}+\t)*+")
 _CHAIN_LINK = re.compile(r"(.*)->(\d+)-(\d{1,12})")
 _ESCAPE = re.compile(r"\\(.)")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -36,14 +39,14 @@ class _Layer(NamedTuple):
         return "coref" in self.name.lower()
 
 
-@dataclass(slots=True)
-class _Row:
-    line: int
-    sentence: str
-    is_part: bool  # a sub-token row such as 1-3.1
-    start: int  # in UTF-16 units
-    end: int
-    cells: list[str]
+class _Table(NamedTuple):
+    """Columns, with an entry for each row."""
+
+    lines: list[int]
+    is_part: Array  # a sub-token row such as 1-3.1
+    starts: list[int]  # in UTF-16 units
+    ends: list[int]
+    cells: list[list[str]]  # as in the file
 
 
 @dataclass
@@ -55,10 +58,10 @@ class _Annotation:
     links: list[tuple[str, str, int]] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def span_of(self, name: str, row: _Row, kind: str) -> list[int]:
+    def span_of(self, name: str, start: int, end: int, kind: str) -> list[int]:
         if kind not in ("*", ""):
             self.types[name] = _unescape(kind)
-        return self.spans.setdefault(name, [row.start, row.end])
+        return self.spans.setdefault(name, [start, end])
 
     def link(self, source: str, target: str, label: str, among_coreference: bool, line: int) -> None:
         if is_identity(label, among_coreference):
@@ -68,20 +71,21 @@ class _Annotation:
 
 
 def read(path: Path, language: Language) -> Iterator[Document]:
-    layers, rows = _read_table(path)
-    annotation = _read_annotation(layers, rows, path)
-    words = [row for row in rows if not row.is_part]
-    if annotation and len(words) < len(rows):
+    layers, table = _read_table(path)
+    annotation = _read_annotation(layers, table, path)
+    rows = np.flatnonzero(~table.is_part).tolist()
+    tokens = [table.cells[2][row] for row in rows]
+    starts, ends = ([column[row] for row in rows] for column in (table.starts, table.ends))
+    if annotation and rows and len(rows) < len(table.lines):
         cuts = {edge for span in annotation.spans.values() for edge in span}
-        words = [piece for row in words for piece in _cut(row, cuts)]
+        pieces = [(row, *piece) for row in rows for piece in _cut(table, row, cuts)]
+        rows, tokens, starts, ends = map(list, zip(*pieces, strict=True))
     tag_column = next((layer.column for layer in layers if layer.name.endswith(".POS")), None)
-    tags = tuple(_unescape(row.cells[tag_column].strip("_*")) for row in words) if tag_column else ()
-    ends = [index for index, (a, b) in enumerate(pairwise(words), 1) if a.sentence != b.sentence]
+    tags = tuple(_unescape(table.cells[tag_column][row].strip("_*")) for row in rows) if tag_column else ()
+    sentences = [table.cells[0][row].partition("-")[0] for row in rows]
+    breaks = [index for index, (a, b) in enumerate(pairwise(sentences), 1) if a != b]
     document = Document(
-        without_gz(path).stem,
-        tuple(row.cells[2] for row in words),
-        (*ends, len(words)) if words else (),
-        tags=tags if any(tags) else None,
+        without_gz(path).stem, tuple(tokens), (*breaks, len(rows)) if rows else (), tags=tags if any(tags) else None
     )
     if annotation is None:
         yield document
@@ -101,62 +105,82 @@ def read(path: Path, language: Language) -> Iterator[Document]:
             if kinds:
                 types[start, end] = kinds
     chains = without_idle_twins(chains_from_links(mentions, [link[:2] for link in annotation.links]))
-    offsets = np.array([[row.start for row in words], [row.end for row in words]], dtype=np.int64).T
+    offsets = np.array([starts, ends], dtype=np.int64).T
     yield with_clusters_at(document, offsets, chains, types, annotation.dropped)
 
 
-def _cut(row: _Row, cuts: set[int]) -> Iterator[_Row]:
-    """A token's pieces, where mentions start or end inside it."""
-    units = row.cells[2].encode("utf-16-le")
-    inside = [edge for edge in range(row.start + 1, min(row.end, row.start + len(units) // 2)) if edge in cuts]
-    if not inside:
-        yield row
-        return
-    for a, b in pairwise([row.start, *inside, row.end]):
-        piece = units[2 * (a - row.start) : None if b == row.end else 2 * (b - row.start)]
-        cells = [*row.cells[:2], piece.decode("utf-16-le", "replace"), *row.cells[3:]]
-        yield _Row(row.line, row.sentence, False, a, b, cells)
+def _cut(table: _Table, row: int, cuts: set[int]) -> Iterator[tuple[str, int, int]]:
+    """A token's pieces and their offsets, where mentions start or end inside it."""
+    word, start, end = table.cells[2][row], table.starts[row], table.ends[row]
+    units = word.encode("utf-16-le")
+    inside = [edge for edge in range(start + 1, min(end, start + len(units) // 2)) if edge in cuts]
+    for a, b in pairwise([start, *inside, end]):
+        yield units[2 * (a - start) : None if b == end else 2 * (b - start)].decode("utf-16-le", "replace"), a, b
 
 
 def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda match: " " if match[1] in "tnr" else match[1], text) if "\\" in text else text
 
 
-def _read_table(path: Path) -> tuple[list[_Layer], list[_Row]]:
+def _read_table(path: Path) -> tuple[list[_Layer], _Table]:
     layers: list[_Layer] = []
-    rows: list[_Row] = []
+    lines: list[str] = []
+    numbers: list[int] = []
     width = 3
     text, text_line, text_row = "", 0, 0  # the latest #Text
-    token = _Row(0, "", False, 0, 0, [])
     for number, line in enumerate(read_lines(path), 1):
-        if line[:1] == "#":
-            if line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):
-                name, *features = line[6:].strip().split("|")
-                layers.append(_Layer(line[3:5], name, features, width))
-                width += max(len(features), 1)
-            elif line.startswith("#Text="):
-                text, text_line, text_row = line[6:], number, len(rows)
-            continue
-        if " " in line:
-            line = "\t".join(cell.strip(" ") for cell in line.split("\t"))
-        cells = line.split("\t")
-        if not (match := _ROW.match(line)) or len(cells) < width or not all(cells[2 + bool(match[2]) : width]):
-            if not line.strip():
-                continue
-            raise input_error(path, number, f"expected a row such as '1-1 0-4 word' with {width} columns and tabs")
-        sentence, part, start, end = match.groups()
-        if "\\" in cells[2]:
-            cells[2] = _unescape(cells[2])
-        row = _Row(number, sentence, part is not None, int(start), int(end), cells)
-        if row.start == row.end if row.is_part else token.end <= row.start < row.end:
-            token = token if row.is_part else row
-        elif not (row.is_part and token.start <= row.start < min(row.end, token.end)):
-            raise input_error(path, number, f"the offsets {cells[1]} do not fit those of the token before")
-        rows.append(row)
-    spelled = sum(len(row.cells[2]) for row in rows[text_row:] if not row.is_part)
+        if line[:1] != "#":
+            if line.strip():
+                lines.append("\t".join(cell.strip(" ") for cell in line.split("\t")) if " " in line else line)
+                numbers.append(number)
+        elif line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):
+            name, *features = line[6:].strip().split("|")
+            layers.append(_Layer(line[3:5], name, features, width))
+            width += max(len(features), 1)
+        elif line.startswith("#Text="):
+            text, text_line, text_row = line[6:], number, len(lines)
+    if (table := _split_rows(lines, numbers, width)) is None:
+        bad = bisect_left(range(len(lines)), True, key=lambda row: not _split_rows(lines[: row + 1], [], width))
+        raise input_error(path, numbers[bad], f"expected a row such as '1-1 0-4 word' with {width} columns and tabs")
+    _check_offsets(table, path)
+    spelled = sum(map(len, compress(table.cells[2][text_row:], ~table.is_part[text_row:])))
     if spelled < len(_NOT_ALPHANUMERIC.sub("", _unescape(text))):
         raise input_error(path, text_line, "the rows stop before this text does: is the file truncated?")
-    return layers, rows
+    return layers, table
+
+
+def _split_rows(lines: list[str], numbers: list[int], width: int) -> _Table | None:
+    """None if some line is no row. Whole columns are cut and checked at once, which is far faster than lines."""
+    tabs = lines[0].count("\t") if lines else width - 1
+    if any(line.count("\t") != tabs for line in lines):
+        lines, tabs = ["\t".join(line.split("\t")[:width]) for line in lines], width - 1
+        if any(line.count("\t") < tabs for line in lines):
+            return None
+    if tabs < width - 1:
+        return None
+    flat = "\t".join(lines).split("\t") if lines else []
+    cells = [flat[column :: tabs + 1] for column in range(width)]
+    addresses, offsets = ("\t".join([*column, ""]) for column in cells[:2])
+    is_part = np.array(["." in address for address in cells[0]], dtype=bool)
+    is_filled = all(compress(cells[2], (~is_part).tolist())) and all(map(all, cells[3:]))  # a sub-token may be empty
+    if not (is_filled and _ADDRESSES.fullmatch(addresses) and _OFFSETS.fullmatch(offsets)):
+        return None
+    cells[2] = [_unescape(word) if "\\" in word else word for word in cells[2]]
+    edges = np.fromstring(offsets.replace("-", "\t"), np.int64, sep="\t")
+    return _Table(numbers, is_part, edges[::2].tolist(), edges[1::2].tolist(), cells)
+
+
+def _check_offsets(table: _Table, path: Path) -> None:
+    """A token follows the one before it. A sub-token is empty, or starts in that one."""
+    start, end = (np.array([0, *offsets], dtype=np.int64) for offsets in (table.starts, table.ends))
+    latest = np.maximum.accumulate(np.arange(len(start)) * np.concatenate([[False], ~table.is_part]))[:-1]
+    token_start, token_end, start, end = start[latest], end[latest], start[1:], end[1:]
+    is_within = (start == end) | ((token_start <= start) & (start < np.minimum(end, token_end)))
+    fits = np.where(table.is_part, is_within, (token_end <= start) & (start < end))
+    if not fits.all():
+        row = int(fits.argmin())
+        offsets = table.cells[1][row]
+        raise input_error(path, table.lines[row], f"the offsets {offsets} do not fit those of the token before")
 
 
 def _stacked(cell: str) -> list[str]:
@@ -170,12 +194,12 @@ def _values(cell: str) -> list[tuple[str, ...]]:
     return [match.groups("") for match in matches if match]
 
 
-def _read_annotation(layers: list[_Layer], rows: list[_Row], path: Path) -> _Annotation | None:
+def _read_annotation(layers: list[_Layer], table: _Table, path: Path) -> _Annotation | None:
     """Coreference is every layer with "coref" in its name; or else the chain layers, or else the relation layer."""
     linking = [layer for layer in layers if layer.kind != "SP" and not layer.name.endswith(".Dependency")]
     if not linking:
         return None
-    used = [layer for layer in linking if any(row.cells[layer.column] != "_" for row in rows)]
+    used = [layer for layer in linking if any(cell != "_" for cell in table.cells[layer.column])]
     chosen = [layer for layer in used if layer.says_coreference] or [layer for layer in used if layer.kind == "CH"]
     if not chosen:
         relations = [layer for layer in linking if layer.kind == "RL"]
@@ -186,16 +210,16 @@ def _read_annotation(layers: list[_Layer], rows: list[_Row], path: Path) -> _Ann
     annotation = _Annotation()
     for layer in chosen:
         if layer.kind == "CH":
-            _read_chains(layer, rows, annotation, path)
+            _read_chains(layer, table, annotation, path)
         elif base := next((other for other in layers if [f"BT_{other.name}"] == layer.features[-1:]), None):
-            _read_relations(base, layer, rows, annotation)
+            _read_relations(base, layer, table, annotation)
         else:
             raise input_error(path, 1, f"the span layer under {layer.name} is not declared")
     annotation.dropped.update(f"layer {layer.name} (not coreference)" for layer in used if layer not in chosen)
     return annotation
 
 
-def _read_chains(layer: _Layer, rows: list[_Row], annotation: _Annotation, path: Path) -> None:
+def _read_chains(layer: _Layer, table: _Table, annotation: _Annotation, path: Path) -> None:
     """`type[3]` and `relation->3-2` mark link 2 of chain 3; the relation is the one to link 3."""
     if len(layer.features) < 2:
         raise input_error(path, 1, f"the chain layer {layer.name} needs referenceType and referenceRelation")
@@ -203,40 +227,41 @@ def _read_chains(layer: _Layer, rows: list[_Row], annotation: _Annotation, path:
     kind_column, place_column = layer.column + relation_first, layer.column + (not relation_first)
     spans: dict[str, list[int]] = {}  # by the link as it is written, which each of its tokens repeats
     links: dict[tuple[str, int], tuple[str, str]] = {}
-    for row in rows:
-        if (cell := row.cells[place_column]) == "_":
+    for row, (cell, end) in enumerate(zip(table.cells[place_column], table.ends, strict=True)):
+        if cell == "_":
             continue
         for index, place in enumerate(_stacked(cell)):
             if (span := spans.get(place)) is None:
                 if not (match := _CHAIN_LINK.fullmatch(place)):
-                    raise input_error(path, row.line, f"cannot read the chain link {place!r}")
-                kinds = _stacked(row.cells[kind_column])
-                kind = kinds[index].removesuffix(f"[{match[2]}]") if index < len(kinds) else ""
-                name = f"{layer.column}:{match[2]}-{int(match[3])}"
-                span = spans[place] = annotation.span_of(name, row, kind)
-                links[match[2], int(match[3])] = name, _unescape(match[1])
-            if row.end > span[1]:
-                span[1] = row.end
+                    raise input_error(path, table.lines[row], f"cannot read the chain link {place!r}")
+                relation, chain, position = match[1], match[2], int(match[3])
+                kinds = _stacked(table.cells[kind_column][row])
+                kind = kinds[index].removesuffix(f"[{chain}]") if index < len(kinds) else ""
+                name = f"{layer.column}:{chain}-{position}"
+                span = spans[place] = annotation.span_of(name, table.starts[row], end, kind)
+                links[chain, position] = name, _unescape(relation)
+            if end > span[1]:
+                span[1] = end
     for here, following in pairwise(sorted(links)):
         if here[0] == following[0]:
             annotation.link(links[here][0], links[following][0], links[here][1], True, 0)
 
 
-def _read_relations(base: _Layer, relations: _Layer, rows: list[_Row], annotation: _Annotation) -> None:
+def _read_relations(base: _Layer, relations: _Layer, table: _Table, annotation: _Annotation) -> None:
     """A relation sits on its target's row and names its source's: `1-2[4_5]`, where 0 is a span with no number."""
 
     def mention(address: str, number: str) -> str:
         return f"{base.column}:" + (f"[{number}]" if number.strip("0") else address)
 
-    source_column = relations.column + len(relations.features) - 1
-    for row in rows:
-        for kind, number, _ in _values(row.cells[base.column]):
-            span = annotation.span_of(mention(row.cells[0], number), row, kind)
-            span[1] = max(span[1], row.end)
-        if row.cells[source_column] == "_":
+    sources, labelled = table.cells[relations.column + len(relations.features) - 1], len(relations.features) > 1
+    for row, (here, cell, end) in enumerate(zip(table.cells[0], table.cells[base.column], table.ends, strict=True)):
+        for kind, number, _ in _values(cell):
+            span = annotation.span_of(mention(here, number), table.starts[row], end, kind)
+            span[1] = max(span[1], end)
+        if sources[row] == "_":
             continue
-        labels = [label for label, *_ in _values(row.cells[relations.column])] if len(relations.features) > 1 else []
-        for index, (address, source, target) in enumerate(_values(row.cells[source_column])):
+        labels = [label for label, *_ in _values(table.cells[relations.column][row])] if labelled else []
+        for index, (address, source, target) in enumerate(_values(sources[row])):
             label = _unescape(labels[index]) if index < len(labels) else ""
-            ends = mention(address, source), mention(row.cells[0], target)
-            annotation.link(*ends, label, relations.says_coreference, row.line)
+            ends = mention(address, source), mention(here, target)
+            annotation.link(*ends, label, relations.says_coreference, table.lines[row])

@@ -45,9 +45,9 @@ class Int8Weights:
 
     def times(self, rows: Tensor, dtype: torch.dtype, gelu: bool = False) -> Tensor:  # -> [tokens, outputs]
         """The scales, the bias and GELU are applied as the products are written."""
-        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        after, variant = ("gelu", "none") if gelu else ("none", "")
         return torch.ops.onednn.qlinear_pointwise.default(
-            rows, 1.0, _ZERO, self.packed, self.scale, self.zeros, self.bias, 1.0, 0, dtype, *after
+            rows, 1.0, _ZERO, self.packed, self.scale, self.zeros, self.bias, 1.0, 0, dtype, after, [], variant
         )
 
 

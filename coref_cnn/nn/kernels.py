@@ -13,8 +13,10 @@ _SPREADS = 6  # standard deviations that a normalised channel can reach before i
 
 
 @cache
-def _has_wide_vectors() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx512_f"))
+def _is_wide_amd() -> bool:
+    """Whether it is an AMD processor with AVX-512: no other has SSE4a."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_f") and capabilities.get("sse4a")) and torch.backends.mkldnn.is_available()
 
 
 def _is_plain(inputs: Tensor) -> bool:
@@ -39,7 +41,7 @@ class WideLinear(nn.Linear):
 def widen(network: nn.Module) -> None:
     """Make its plain linear layers wide, where the processor gains from it."""
     for module in network.modules():
-        if type(module) is nn.Linear and _has_wide_vectors():
+        if type(module) is nn.Linear and _is_wide_amd():
             module.__class__ = WideLinear
 
 
