@@ -37,6 +37,8 @@ training:                 # with the recipe of conf/loss/
   max_tokens: 2048        # and so is a longer one
   restyle: 0              # with predicted mentions, the share of texts also learned with other quotes, in lower case or with a dateline
   type_weight: 0          # of a document model's head for mention types; 0 leaves it out
+  pronoun_weight: 0       # of a second loss on the links of third-person pronouns
+  optimizer: adamw        # or muon, which moves the matrices of a document model in fewer steps
   retokenize: true        # with predicted mentions, also learn each text as `resolve` would tokenize it
   tag_weight: 0           # with predicted mentions, the weight of also learning to predict tags and entity types
 
@@ -71,7 +73,12 @@ detector_training:
   retokenize: ${training.retokenize}
 
 distillation:
-  teacher: null           # a model that labels data.unlabelled, and whose token states are imitated
+  teacher: null           # a model that labels the training texts and data.unlabelled
   cache: null             # a folder that keeps its labels between runs
+  workers: 1              # processes that label
+  scheduler: null         # or the address of a Dask scheduler
+  min_pronouns: 0         # leave out unlabelled passages with fewer third-person pronouns in a hundred tokens
+  hard_cases: 0           # variants made of each short run of sentences with such a pronoun, times its corpus's weight
+  conventions: {}         # shares of the unlabelled text for its other conventions: +distillation.conventions.gum=0.3
   gold_repeats: 2         # times that each annotated document is seen in an epoch
-  state_weight: 1.0
+  state_weight: 1.0       # of imitating the teacher's token states

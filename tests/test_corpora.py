@@ -75,7 +75,7 @@ def test_published_counts(corpus):
     assert counts(gum["train"])[:2] == (177, 177410)
     assert (counts(gum["dev"]), counts(gum["test"])) == ((30, 28119, 7897, 1102), (30, 28397, 7927, 1094))
     assert counts([document for split in litbank.values() for document in split]) == (100, 210532, 29103, 2164)
-    assert len(load_unlabelled("id-wiki", "id")) == 4650
+    assert len(load_unlabelled(["id-wiki"], "id")) == 4650
 
 
 def splits(*overrides):

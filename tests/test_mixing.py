@@ -20,9 +20,9 @@ from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.words import Words
 from coref_cnn.formats import write_documents
 from coref_cnn.languages import ENGLISH, INDONESIAN
+from coref_cnn.training.batches import drawn
 from coref_cnn.training.coverage import Known
 from coref_cnn.training.examples import Example, Labels
-from coref_cnn.training.loop import drawn
 from coref_cnn.training.restyling import restyle
 
 #          0   1    2   3    4   5    6  7     8 9   10    11 12

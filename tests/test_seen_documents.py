@@ -14,6 +14,7 @@ from coref_cnn.common.errors import CorefError
 from coref_cnn.config.launch import compose
 from coref_cnn.config.settings import TrainJob
 from coref_cnn.corpora import NAMED, load_corpus, load_unlabelled
+from coref_cnn.corpora.examples import read_written
 from coref_cnn.formats import write_documents
 from coref_cnn.models.checkpoint import read_manifest, write_manifest
 from coref_cnn.models.fingerprints import Fingerprints, fingerprint
@@ -125,12 +126,14 @@ def test_a_default_warm_start_is_dropped(knowing, caplog):
 
 
 def test_a_student_records_its_teachers_reading_and_labels(tmp_path):
-    unlabelled = saved(tmp_path / "text.jsonl", SAMPLE["test"][:2])
+    others = read_written("id")["dev"][-4:]
+    unlabelled = saved(tmp_path / "text.jsonl", [*SAMPLE["test"][:2], *others[:3]])
     student = *SMALL_DILATED, "mentions=predicted", "training.epochs=1", "data.max_documents=3"
     metrics = train_sample(tmp_path / "run", *student, "distillation.teacher=id", f"data.unlabelled={unlabelled}")
-    assert "2 of 8 documents read with a teacher's labels" in format_report(metrics)
+    assert "a teacher's labels" not in format_report(metrics)  # the run's own test documents were left out
     read = read_manifest(tmp_path / "run").fingerprints
     assert read | read_manifest("id").fingerprints == read
+    assert Fingerprints(taught=read.taught).find(others) == {"taught": others[:3]}
 
 
 def test_a_model_without_fingerprints_is_compared_with_the_named_training_data(rules, tmp_path):
@@ -147,5 +150,5 @@ def test_a_model_without_fingerprints_is_compared_with_the_named_training_data(r
 def test_the_shipped_indonesian_model_knows_what_it_read(corpus):
     corpus("coin")
     read, coin = read_manifest("id").fingerprints, NAMED["coin"]()
-    found = read.find([*coin["dev"], *coin["test"], *load_unlabelled("idnews", "id")])
+    found = read.find([*coin["dev"], *coin["test"], *load_unlabelled(["idnews"], "id")])
     assert {way: len(own) for way, own in found.items()} == {"learned": 212, "tuned": 38, "taught": 87}

@@ -4,5 +4,4 @@ defaults:
   - _self_
 
 name: written
-dev_fraction: 0.06
 convention: guidelines

@@ -1,32 +1,28 @@
 # @package _global_
-# The shipped English model. Run experiment=en_teacher first: it labels LitBank's text, and its scores on
-# GUM dev chose the settings below. This model also trains on GUM dev.
+# The shipped en, a student of en-large.
 defaults:
-  - override /data: gum
-  - override /model: dilated
-  - override /vectors: huggingface
+  - fast
+  - /data@mix.written: written
+  - /data@mix.gum: gum
+  - /data@mix.gap: gap
+  - /data@mix.litbank: litbank
+  - /data@mix.everyday: everyday
+  - _self_
+  - override /data: excerpts
 
-mentions: predicted
 output_dir: outputs/en
 data:
-  unlabelled: [litbank]
-  train_on_dev: true
+  unlabelled: [en-novels, en-tales, en-wiki-short, en-wiki]
+mix:
+  written:
+    weight: 3
+  gum:
+    weight: 2
+    without: [_essay_, _fiction_, _letter_, _podcast_, _whow_]  # their texts are for non-commercial use
+  litbank:
+    weight: 0.5
+vectors:
+  path: FacebookAI/roberta-base
 distillation:
-  teacher: outputs/en-teacher
-  state_weight: 0.5
-candidates:
-  window: 200
-  mention_threshold: 0.15
-clustering:
-  threshold: 0.4
-singleton_threshold: 0
-sieve: [exact]
-model:
-  keep: 10
-  dropout: 0.25
-training:
-  epochs: 10
-  batch_tokens: 1500
-  learning_rate: 0.003
-  tag_weight: 0.5
-  average: 0.998
+  teacher: en-large
+  conventions: {gum: 0.3}

@@ -1,27 +1,26 @@
 # @package _global_
-# The shipped en-large.
+# The shipped en-large. Run experiment=en_large_start first.
 defaults:
-  - large
-  - /data@mix.gum: gum
-  - /data@mix.gap: gap
-  - /data@mix.litbank: litbank
-  - /data@mix.everyday: everyday
+  - en_large_start
+  - /data@mix.excerpts: excerpts
   - _self_
-  - override /data: written
 
+init: outputs/en-large-start
 output_dir: outputs/en-large
 data:
-  language: en
+  weight: 0.7
 mix:
+  excerpts:
+    weight: 0.7
   gum:
-    weight: 1.4
-    without: [_essay_, _fiction_, _letter_, _podcast_, _whow_]  # their texts are for non-commercial use
-  gap:
-    weight: 0.6
+    weight: 1.2
   litbank:
-    weight: 0.4
+    weight: 0.5
 model:
-  transformer: FacebookAI/roberta-base
-  layers: 10
+  dropout: 0.2
 training:
-  epochs: 5
+  epochs: 2
+  learning_rate: 0.0007
+  transformer_learning_rate: 0.0005
+  pronoun_weight: 0.5
+  average: 0.998

@@ -1,22 +1,18 @@
 # @package _global_
-# The shipped Indonesian model. Run experiment=id_teacher first.
+# The shipped id, a student of id-large.
 defaults:
-  - override /data: coin
-  - override /model: dilated
-  - override /vectors: huggingface
+  - fast
+  - /data@mix.written: written
+  - /data@mix.coin: coin
+  - /data@mix.everyday: everyday
+  - _self_
+  - override /data: indosum
 
-mentions: predicted
 output_dir: outputs/id
 data:
-  unlabelled: [id-wiki, idnews]
+  unlabelled: [indocoref, id-news, id-wiki, id-chat]
+mix:
+  written:
+    weight: 4
 distillation:
-  teacher: outputs/id-teacher
-model:
-  dropout: 0.15
-  word_dropout: 0.05
-training:
-  epochs: 18
-  batch_tokens: 1200
-  learning_rate: 0.003
-  weight_decay: 0.05
-  average: 0.998
+  teacher: id-large

@@ -13,12 +13,15 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from coref_cnn.bulk.inputs import Batch
 from coref_cnn.bulk.work import Outcome, loaded_resolver
 from coref_cnn.common.errors import CorefError, require_extra
 
 Work = Callable[[Batch], Outcome]
+_Given = TypeVar("_Given")
+_Made = TypeVar("_Made")
 _IN_FLIGHT = 3  # batches for each worker
 _LARGE_BYTES = 2**18
 
@@ -41,7 +44,7 @@ class LocalWorkers:
         self.count = count
         self.executor: Executor | None = None
 
-    def submit(self, work: Work, batch: Batch) -> Future[Outcome]:
+    def submit(self, work: Callable[[_Given], _Made], batch: _Given) -> Future[_Made]:
         if self.executor:
             with suppress(BrokenProcessPool):
                 return self.executor.submit(work, batch)
@@ -63,7 +66,7 @@ class OneWorker(LocalWorkers):
         super().__init__(1)
         self.apart = False
 
-    def submit(self, work: Work, batch: Batch) -> Future[Outcome]:
+    def submit(self, work: Work, batch: Batch) -> Future[Outcome]:  # type: ignore[override]
         if self.apart or any(item.size > _LARGE_BYTES for _, item in batch):
             self.apart = True
             loaded_resolver.cache_clear()
@@ -93,7 +96,7 @@ class DaskWorkers:
     def count(self) -> int:
         return max(sum(self.client.nthreads().values()), 1)
 
-    def submit(self, work: Work, batch: Batch) -> Future[Outcome]:
+    def submit(self, work: Callable[[_Given], _Made], batch: _Given) -> Future[_Made]:
         return self.client.submit(partial(work, batch), pure=False, key=f"coref-cnn-{uuid.uuid4().hex}")
 
     def close(self) -> None:

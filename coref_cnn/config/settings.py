@@ -34,6 +34,7 @@ CorpusName = Literal[
     "gap",
     "indocoref",
     "indosum",
+    "excerpts",
     "written",
     "everyday",
     "files",
@@ -64,9 +65,13 @@ class Data(Settings, frozen=True):
     convention: str | None
     coverage: Coverage
 
+    @property
+    def unlabelled_sources(self) -> tuple[str, ...]:
+        return (self.unlabelled,) if isinstance(self.unlabelled, str) else self.unlabelled
+
 
 class Vectors(Settings, frozen=True):
-    source: Literal["word2vec", "file", "shipped", "huggingface", "auto"]
+    source: Literal["word2vec", "file", "shipped", "huggingface", "teacher", "auto"]
     path: str | None
     dimension: Size
     max_words: Count
@@ -96,6 +101,8 @@ class Training(Settings, frozen=True):
     restyle: Share = 0.0
     tag_weight: Weight = 0.0
     type_weight: Weight = 0.0
+    pronoun_weight: Weight = 0.0
+    optimizer: Literal["adamw", "muon"] = "adamw"
 
     def __post_init__(self) -> None:
         if self.loss == "ranking" and self.pairs != "all":
@@ -105,8 +112,17 @@ class Training(Settings, frozen=True):
 class Distillation(Settings, frozen=True):
     teacher: str | None
     cache: str | None
+    workers: Count
+    scheduler: str | None
+    min_pronouns: Annotated[float, Meta(ge=0, le=100)]
+    hard_cases: Annotated[float, Meta(ge=0, le=100)]
     gold_repeats: Count
     state_weight: Weight
+    conventions: dict[str, Share]
+
+    def __post_init__(self) -> None:
+        if sum(self.conventions.values()) > 1:
+            raise ValueError("the shares of distillation.conventions add up to more than 1")
 
 
 class Clustering(Settings, frozen=True):

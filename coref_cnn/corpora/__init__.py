@@ -1,9 +1,8 @@
 """The named corpora and a user's own files, as training, development and test documents."""
 
-import json
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,9 @@ from coref_cnn.common.files import read_text
 from coref_cnn.config.settings import Data
 from coref_cnn.corpora.download import fetch, registry
 from coref_cnn.corpora.examples import read_everyday, read_example, read_written
+from coref_cnn.corpora.excerpts import read_excerpts
 from coref_cnn.corpora.indosum import read_indosum
+from coref_cnn.corpora.texts import TEXTS
 from coref_cnn.formats import find_files, format_of, read_documents, sacr
 from coref_cnn.languages import get_language
 from coref_cnn.languages.tokenizer import tokenize
@@ -23,12 +24,16 @@ SPLITS = ("train", "dev", "test")
 _ORIGINS = {
     "gap": {"test": "gap-validation.tsv"},
     "indosum": {"dev": "model-labelled"},
+    "excerpts": {"dev": "model-labelled"},
+    "written": {"dev": "model-written"},
     "everyday": {"dev": "model-written", "test": "model-written"},
 }
 _LANGUAGE_OF = {
-    **dict.fromkeys(["sample", "idnews", "coin", "indocoref", "indosum", "id-wiki"], "id"),
-    **dict.fromkeys(["carnatic", "gum", "litbank", "gap"], "en"),
+    **dict.fromkeys(["sample", "idnews", "coin", "indocoref", "indosum"], "id"),
+    **{name: name.partition("-")[0] for name in TEXTS},
+    **dict.fromkeys(["carnatic", "gum", "litbank", "gap", "excerpts"], "en"),
 }
+_LEFT_UNREAD = 0.2
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
 _LANGUAGE_NAMES = {
     **dict.fromkeys(["id", "ind", "in", "indonesian", "indonesia", "bahasa indonesia"], "id"),
@@ -111,6 +116,7 @@ NAMED: dict[str, Callable[[], Splits]] = {
     "gap": _gap,
     "indocoref": _indocoref,
     "indosum": read_indosum,
+    "excerpts": read_excerpts,
     "files": dict,
 }
 
@@ -204,19 +210,24 @@ def _carve(documents: list[Document], fraction: float) -> tuple[list[Document], 
     return [d for d in documents if id(d) not in held_out], [d for d in documents if id(d) in held_out]
 
 
-def load_unlabelled(names: Sequence[str] | str, language: str) -> list[Document]:
-    """`id-wiki`, a named corpus (its training split) or a path. Any annotation is discarded."""
-    documents: list[Document] = []
-    for name in [names] if isinstance(names, str) else names:
-        _require_language(name, language)
-        if name == "id-wiki":
-            files = sorted(fetch(name).rglob("*.json"))
-            texts = dict.fromkeys(entry["context"] for file in files for entry in json.loads(file.read_bytes()))
-            documents += [tokenize(text, get_language(language), f"{name}-{i}") for i, text in enumerate(texts)]
-        elif name in NAMED:
-            splits = NAMED[name]()
-            documents += splits.get("train") or splits.get("dev", [])
-        else:
-            for file in find_files(name, lambda file: format_of(file) not in (None, "brat")):
-                documents += read_documents(file, language=language)
-    return [document.without_annotation() for document in documents if document.tokens]
+def read_unlabelled(name: str, language: str) -> Iterator[Document]:
+    """Public text, a named corpus or a path, without any annotation.
+
+    Of a corpus, only its training documents; of one with no other split, four fifths, so that it can still be scored.
+    """
+    _require_language(name, language)
+    documents: Iterable[Document]
+    if name in TEXTS:
+        documents = (tokenize(text, get_language(language), f"{name}-{key}") for key, text in TEXTS[name]())
+    elif name in NAMED:
+        splits = NAMED[name]()
+        documents = splits.get("train") or splits.get("dev", [])
+        documents = _carve(splits["train"], _LEFT_UNREAD)[0] if splits.keys() == {"train"} else documents
+    else:
+        files = find_files(name, lambda file: format_of(file) not in (None, "brat"))
+        documents = (document for file in files for document in read_documents(file, language=language))
+    return (document.without_annotation() for document in documents if document.tokens)
+
+
+def load_unlabelled(names: Sequence[str], language: str) -> list[Document]:
+    return [document for name in names for document in read_unlabelled(name, language)]

@@ -27,12 +27,13 @@ def read_example(name: str, language: str) -> dict[str, list[Document]]:
 
 def read_written(language: str) -> dict[str, list[Document]]:
     """Everyday genres and short cases, marked as `labelling/WRITING.md` describes."""
-    documents = [
-        parse_marked(text, language, f"{kind}-{file.stem}-{number}")
-        for file in _files("written", f"{language}/*.tsv", language)
-        for number, kind, text in everyday.kinds_and_texts(file)
-    ]
-    return {"train": documents}
+    splits: dict[str, list[Document]] = {"train": [], "dev": []}
+    for file in _files("written", f"{language}/*.tsv", language):
+        splits["dev" if file.stem == "dev" else "train"] += [
+            parse_marked(text, language, f"{kind}-{file.stem}-{number}")
+            for number, kind, text in everyday.kinds_and_texts(file)
+        ]
+    return splits
 
 
 def read_everyday(language: str) -> dict[str, list[Document]]:

@@ -1,7 +1,9 @@
 """IndoSum's news articles: the published text, joined as it was typed, with this project's model-made labels."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import regex
 
@@ -26,15 +28,29 @@ def _typed(paragraph: str) -> str:
     return _HYPHEN.sub("-", _QUOTATION.sub(r'"\1"', _ADDED_SPACE.sub("", paragraph)))
 
 
-def read_indosum() -> dict[str, list[Document]]:
-    articles = {
-        article["id"]: article["paragraphs"]
+def _articles() -> dict[str, list[str]]:
+    """The paragraphs of each, as tokens joined by spaces."""
+    return {
+        article["id"]: [" ".join(map(" ".join, paragraph)) for paragraph in article["paragraphs"]]
         for file in sorted(fetch("indosum").glob("indosum/dev.0[1-4].jsonl"))
         for article in map(json.loads, filter(None, read_lines(file)))
     }
+
+
+def _labels() -> list[dict[str, Any]]:
+    return [json.loads(line) for line in read_lines(Path(__file__).with_name("indosum-chains.jsonl")) if line]
+
+
+def unlabelled_articles() -> Iterator[tuple[str, str]]:
+    labelled = {labels["id"] for labels in _labels()}
+    return ((key, "\n\n".join(map(_typed, parts))) for key, parts in _articles().items() if key not in labelled)
+
+
+def read_indosum() -> dict[str, list[Document]]:
+    articles = _articles()
     splits: dict[str, list[Document]] = {"train": [], "dev": []}
-    for labels in map(json.loads, filter(None, read_lines(Path(__file__).with_name("indosum-chains.jsonl")))):
-        paragraphs = [" ".join(map(" ".join, paragraph)) for paragraph in articles[labels["id"]]]
+    for labels in _labels():
+        paragraphs = articles[labels["id"]]
         text = "\n\n".join(map(_typed, paragraphs))
         labelled, typed = visible_positions("\n\n".join(paragraphs)), visible_positions(text).tolist()
         clusters = [

@@ -30,6 +30,12 @@ class PairScores(NamedTuple):
     pairs: Pairs
     logits: Tensor  # [anaphors, candidates]; "no antecedent" has logit 0
 
+    def of_anaphors(self, wanted: Array) -> "PairScores":
+        """`wanted` is a mask of all the mentions."""
+        pairs, rows = self.pairs, wanted[self.pairs.anaphors]
+        kept = Pairs(pairs.mentions, pairs.anaphors[rows], pairs.antecedents[rows])
+        return PairScores(kept, self.logits[tensor(rows, self.logits)])
+
 
 class PairPlaces(NamedTuple):
     """A block of pairs uses few of a book's mentions, so a linker first takes those."""

@@ -10,8 +10,10 @@ from coref_cnn.features.candidates import Pairs
 from coref_cnn.features.catalogue import FeatureSet
 from coref_cnn.nn.layers import Categories, Dropout, first_rows
 from coref_cnn.nn.parts import IMPOSSIBLE, Linker, PairPlaces, PairScores
+from coref_cnn.nn.precision import low_precision
 from coref_cnn.nn.spans import LEXICAL
-from coref_cnn.nn.tensors import Columns, moved, take
+from coref_cnn.nn.tallies import nearness
+from coref_cnn.nn.tensors import Columns, moved, take, tensor
 
 _COARSE = 64  # the size of queries and keys
 _COSINE_WEIGHT = 3  # logits for two mentions with the same words
@@ -31,9 +33,11 @@ class PairInputs(NamedTuple):
 class SpanLinker(Linker):
     prior_offsets: Tensor
 
-    def __init__(self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, dropout: float) -> None:
+    def __init__(
+        self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, tallies: int, dropout: float
+    ) -> None:
         super().__init__()
-        self.coarse_features, self.fine_features, self.keep = coarse, fine, keep
+        self.coarse_features, self.fine_features, self.keep, self.size = coarse, fine, keep, size
         self.query, self.key = nn.Linear(size, _COARSE), nn.Linear(size, _COARSE)
         self.prior = nn.Parameter(torch.zeros(sum(coarse.sizes.values())))
         self.register_buffer("prior_offsets", first_rows(coarse.sizes), persistent=False)
@@ -44,13 +48,14 @@ class SpanLinker(Linker):
         self.output = nn.Sequential(
             nn.ReLU(), Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.ReLU(), nn.Linear(hidden // 2, 1)
         )
+        self.between = nn.Linear(tallies, hidden, bias=False) if tallies else None
 
     def inputs(self, pairs: Pairs) -> PairInputs:
         return PairInputs.of(self.coarse_features, pairs)
 
     def forward(self, vectors: Tensor, inputs: PairInputs) -> Tensor:  # the coarse logits [anaphors, candidates]
         places = inputs.places
-        vectors = take(vectors, places.involved)
+        vectors = take(vectors, places.involved)[:, -self.size :]
         ours = take(vectors, places.anaphors)
         # One product gives both the learned match and the cosine of the two mentions' words.
         queries = torch.cat([self.query(ours) * _COARSE**-0.5, ours[:, -LEXICAL:] * _COSINE_WEIGHT], dim=1)
@@ -59,9 +64,10 @@ class SpanLinker(Linker):
         prior = take(self.prior, inputs.categories.values + self.prior_offsets).sum(dim=2)
         return torch.where(places.valid, match + _BASE_LOGIT + _PRIOR_GAIN * prior, IMPOSSIBLE)
 
-    def fine(self, vectors: Tensor, inputs: PairInputs) -> Tensor:  # what to add to them [anaphors, kept]
+    def fine(self, vectors: Tensor, inputs: PairInputs, same_passage: Tensor | None) -> Tensor:
+        """What to add to them: [anaphors, kept]."""
         places, (names, values) = inputs
-        vectors = take(vectors, places.involved)
+        tallies, vectors = take(vectors, places.involved).tensor_split([-self.size], dim=1)
         ours = take(vectors, places.anaphors)
         our_part, our_factor = self.anaphor(ours)[:, None].chunk(2, dim=2)  # each [anaphors, 1, hidden]
         halves = self.antecedent(vectors).chunk(2, dim=1)
@@ -69,14 +75,21 @@ class SpanLinker(Linker):
         cosine = (ours[:, -LEXICAL:] @ vectors[:, -LEXICAL:].T).gather(1, places.antecedents)
         hidden = self.product(our_factor * their_factor) + our_part
         hidden += their_part
-        hidden += self.categories(Columns(names, values.flatten(0, 1))).view(hidden.shape)
-        hidden = hidden.addcmul_(cosine[..., None], self.similarity)
+        if self.between and same_passage is not None:
+            sides = take(tallies, places.anaphors), take(tallies, places.antecedents)
+            hidden += self.between(nearness(*sides, same_passage))
+        hidden += self.categories(Columns(names, values.flatten(0, 1))).view(hidden.shape).to(hidden.dtype)
+        hidden = hidden.flatten(0, 1).addmm(cosine.view(-1, 1), self.similarity[None]).view(hidden.shape)
         return self.output(hidden)[..., 0]
 
     def refine(self, vectors: Tensor, scores: PairScores) -> list[PairScores]:
         pairs, coarse = self._shortlist(scores)
         inputs = moved(PairInputs.of(self.fine_features, pairs), vectors.device)
-        return [PairScores(pairs, coarse + self.fine(vectors, inputs))]
+        same_passage = None
+        if self.between:
+            same_passage = tensor(np.equal(*pairs.as_table().at_starts(pairs.mentions.words.passage)), vectors)
+        with low_precision(vectors, self.training):
+            return [PairScores(pairs, coarse + self.fine(vectors, inputs, same_passage))]
 
     def _shortlist(self, scores: PairScores) -> PairScores:
         pairs, logits = scores

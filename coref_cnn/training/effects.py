@@ -21,9 +21,9 @@ _Rule = tuple[object, str, str, str]
 # Switching off what is not there is no mistake.
 _SWITCHES = (
     "*_weight *.restyle *.retokenize *.tune *.unlabelled *.without *.train_on_dev *.max_documents *.folds *.format "
-    "*.train *.test *.path *.cache *.teacher *.convention *_from encoder singleton_threshold warm_start"
+    "*.train *.test *.path *.cache *.teacher *.scheduler *.convention *_from encoder singleton_threshold warm_start"
 )
-_BY_GRADIENT = "epochs patience *learning_rate weight_decay batch_tokens average max_gradient"
+_BY_GRADIENT = "epochs patience *learning_rate weight_decay batch_tokens average max_gradient optimizer"
 _CLUSTERERS_OF = {
     "weight": ("supp_bf",),
     "k": ("supp_bf_1",),
@@ -88,13 +88,14 @@ def _stage_rules(job: TrainJob) -> Iterator[_Rule]:
     yield True, "singleton_training", "loss pairs", "the singleton classifier reads no pairs"
     yield True, "singleton_training", "max_* retokenize restyle", "it learns the texts that `training` prepares"
     yield True, "singleton_training", "transformer_learning_rate *_weight", "it needs a document model"
-    yield True, "detector", "mention_size pair_size keep", "the detector only finds mentions"
+    yield True, "detector", "mention_size pair_size keep tallies", "the detector only finds mentions"
     yield True, "detector.features", "mention span coarse fine", "the detector only finds mentions"
-    yield True, "detector_training", "loss pairs type_weight", "the detector only finds mentions"
+    yield True, "detector_training", "loss pairs type_weight pronoun_weight", "the detector only finds mentions"
     yield from _architecture_rules("model", model, "training")
     yield from _architecture_rules("singleton_model", job.singleton_model, "singleton_training")
     yield from _architecture_rules("detector", job.detector, "detector_training")
     yield not job.distillation.teacher, "distillation", "*", "there is no distillation.teacher"
+    yield job.distillation.scheduler, "distillation", "workers", "distillation.scheduler is used"
     yield job.candidates.window is None, "candidates", "same_name", "candidates.window is unlimited"
     yield from _decoding_rules(job.clustering.name, job.singletons)
     if job.mentions == "gold":
@@ -133,7 +134,7 @@ def _vector_rules(job: TrainJob) -> Iterator[_Rule]:
     yield not sources, "vectors", "*", reason
     reason = f"the vectors' source is {' and '.join(sorted(sources))}"
     yield "word2vec" not in sources, "vectors", "epochs", reason
-    yield not sources & {"word2vec", "huggingface"}, "vectors", "dimension", reason
+    yield not sources & {"word2vec", "huggingface", "teacher"}, "vectors", "dimension", reason
     if sources <= {"shipped"}:
         yield True, "vectors", "max_words", reason
         yield not job.distillation.teacher, "data", "unlabelled", "only a teacher or new vectors would read it"

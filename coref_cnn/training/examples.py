@@ -15,6 +15,8 @@ from coref_cnn.languages import Language
 from coref_cnn.languages.alignment import retokenize
 from coref_cnn.training.restyling import restyle
 
+STATE_SCALE = 24  # states are normalised, so nearly all fit in a byte
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -78,7 +80,7 @@ def span_keys(start: Array, end: Array) -> Array:
 class Example:
     document: Document  # without its chains
     labels: Labels
-    teacher_states: Array | None = None  # [tokens, channels]
+    teacher_states: Array | None = None  # int8 [tokens, channels], times STATE_SCALE
     tags: tuple[str, ...] | None = None  # to be predicted, as a side task
     convention: str = ""
     coverage: Coverage = "all"

@@ -8,7 +8,6 @@ from coref_cnn.common.errors import CorefError
 from coref_cnn.corpora import Corpus
 from coref_cnn.models.checkpoint import read_manifest
 from coref_cnn.models.fingerprints import Fingerprints
-from coref_cnn.models.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -16,16 +15,12 @@ _WAYS = {"learned": "trained on", "tuned": "tuned on", "taught": "read with a te
 _HARMLESS = {"dev": ("tuned", "taught"), "test": ("taught",)}
 
 
-def reading_of(corpora: Sequence[Corpus], taught: Sequence[Document] = ()) -> Fingerprints:
-    """What a run on these corpora reads. `taught` is the text that its teacher labels."""
+def reading_of(corpora: Sequence[Corpus]) -> Fingerprints:
+    """What a run on these corpora reads."""
     learned, tuned = (
         [document for corpus in corpora for document in corpus.splits.get(split, ())] for split in ("train", "dev")
     )
-    return Fingerprints.of(learned=learned, tuned=tuned, taught=taught)
-
-
-def record_reading(model: Model, corpora: Sequence[Corpus], taught: Sequence[Document] = ()) -> None:
-    model.fingerprints |= reading_of(corpora, taught)
+    return Fingerprints.of(learned=learned, tuned=tuned)
 
 
 def recorded_reading(model: str) -> Fingerprints:

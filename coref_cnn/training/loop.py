@@ -1,4 +1,4 @@
-"""The one training loop: AdamW, a running average of the weights, early stopping, and resumption."""
+"""The one training loop: a running average of the weights, early stopping, and resumption."""
 
 import logging
 import random
@@ -17,83 +17,62 @@ from tqdm import tqdm
 
 from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import atomic
+from coref_cnn.distilling.shards import Shard
+from coref_cnn.nn.parts import ParameterGroup
+from coref_cnn.training.batches import Batches, epoch_batches
 from coref_cnn.training.examples import Example
 from coref_cnn.training.objective import Objective
+from coref_cnn.training.optimizer import Optimizer, hidden_matrices
 
 logger = logging.getLogger(__name__)
 
 _WARM_UP = 0.05  # of the run; the rate then falls linearly
 _FINAL_RATE = 0.05
-_GOLDEN_RATIO = 0.6180339887  # its multiples are spread evenly
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 Report = Callable[[str, float, int], None]
-
-
-def drawn(examples: Sequence[Sequence[Example]], epoch: int) -> list[Sequence[Example]]:
-    """Each text as often as its weight says. Under a weight of a half, two epochs in a row see every text once."""
-
-    def seen(index: int, epochs: int) -> int:
-        return int(examples[index][0].weight * epochs + index * _GOLDEN_RATIO % 1)
-
-    return [texts for index, texts in enumerate(examples) for _ in range(seen(index, epoch) - seen(index, epoch - 1))]
-
-
-def batch_examples(examples: Sequence[Sequence[Example]], max_tokens: int, rng: random.Random) -> list[list[Example]]:
-    batches: list[list[Example]] = []
-    size = 0
-    for versions in rng.sample(examples, len(examples)):
-        example = rng.choice(versions)
-        size += len(example.document.tokens)
-        if not batches or size > max_tokens:
-            batches.append([])
-            size = len(example.document.tokens)
-        batches[-1].append(example)
-    return batches
 
 
 class Trainer:
     def __init__(self, objective: Objective) -> None:
         self.objective, self.settings = objective, objective.training
         modules = nn.ModuleList(filter(None, [objective.network, objective.side_tasks]))
-        self.weights: list[Tensor] = [weights for weights in modules.parameters() if weights.requires_grad]
+        self.weights = [weights for weights in modules.parameters() if weights.requires_grad]
         groups = objective.network.parameter_groups(self.settings)
         grouped = {weights for group in groups for weights in group.weights}
         others = [weights for weights in self.weights if weights not in grouped]
-        self.rates = [self.settings.learning_rate, *(group.learning_rate for group in groups)]
-        listed: list[Sequence[Tensor]] = [others, *(group.weights for group in groups)]
-        self.optimizer = torch.optim.AdamW(
-            [{"params": weights} for weights in listed],
-            betas=(0.9, 0.99),
-            weight_decay=self.settings.weight_decay,
-            fused=True,
+        matrices = hidden_matrices(modules, others) if self.settings.optimizer == "muon" else []
+        self.optimizer = Optimizer(
+            [ParameterGroup(others, self.settings.learning_rate), *groups], matrices, self.settings
         )
-        self.average = [weights.detach().clone() for weights in self.weights] if self.settings.average else self.weights
+        self.average: Sequence[Tensor] = (
+            [weights.detach().clone() for weights in self.weights] if self.settings.average else self.weights
+        )
         self.steps = 0
 
-    def epoch(self, batches: Sequence[Sequence[Example]], index: int, title: str) -> dict[str, float]:
+    def epoch(self, batches: Batches, index: int, title: str) -> dict[str, float]:
         """Each loss, for a hundred tokens."""
         self.objective.network.train()
         totals: Counter[str] = Counter()
-        for step, batch in enumerate(tqdm(batches, title, leave=False, file=sys.stderr, disable=None)):
-            losses = self.objective(batch)
-            if not losses:
-                continue
-            loss = torch.stack(list(losses.values())).sum()
-            if not loss.isfinite():
-                raise CorefError("training diverged: the loss is not finite; lower training.learning_rate")
-            self._step(loss, (index + (step + 1) / len(batches)) / self.settings.epochs)
-            totals.update({name: value.item() for name, value in losses.items()})
+        tokens = 0
+        with tqdm(desc=title, total=1, bar_format=_BAR, leave=False, file=sys.stderr, disable=None) as bar:
+            for batch, done in batches:
+                tokens += sum(len(example.document.tokens) for example in batch)
+                if losses := self.objective(batch):
+                    loss = torch.stack(list(losses.values())).sum()
+                    if not loss.isfinite():
+                        raise CorefError("training diverged: the loss is not finite; lower training.learning_rate")
+                    self._step(loss, (index + done) / self.settings.epochs)
+                    totals.update({name: value.item() for name, value in losses.items()})
+                bar.update(done - bar.n)
         self.objective.network.eval()
-        tokens = sum(len(example.document.tokens) for batch in batches for example in batch)
         return {name: 100 * total / max(tokens, 1) for name, total in totals.items()}
 
     def _step(self, loss: Tensor, progress: float) -> None:
-        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-            group["lr"] = rate * min(progress / _WARM_UP, 1 - (1 - _FINAL_RATE) * progress)
         self.optimizer.zero_grad()
         (loss / self.settings.batch_tokens).backward()
         nn.utils.clip_grad_norm_(self.weights, self.settings.max_gradient, foreach=True)
-        self.optimizer.step()
+        self.optimizer.step(min(progress / _WARM_UP, 1 - (1 - _FINAL_RATE) * progress))
         self.steps += 1
         if self.average is not self.weights:
             with torch.no_grad():
@@ -143,6 +122,7 @@ def fit(
     seed: int,
     progress_file: Path,
     report: Report,
+    shards: Sequence[Shard] = (),
 ) -> None:
     """Leave the network with the weights of the last epoch within `margin` of the best by `validate`.
 
@@ -162,7 +142,7 @@ def fit(
         rng = random.Random(f"{seed} {stage} {epoch}")
         torch.manual_seed(rng.getrandbits(32))
         title = f"{stage}, epoch {epoch}/{settings.epochs}"
-        losses = trainer.epoch(batch_examples(drawn(examples, epoch), settings.batch_tokens, rng), epoch - 1, title)
+        losses = trainer.epoch(epoch_batches(examples, shards, epoch, settings.batch_tokens, rng), epoch - 1, title)
         for name, loss in losses.items():
             report(f"{stage}/loss/{name}", loss, epoch)
         with trainer.averaged():

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from coref_cnn.common.arrays import Array
 from coref_cnn.config.settings import Candidates, Training
 from coref_cnn.features.candidates import CandidateIndex
+from coref_cnn.features.forms import Kind
 from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.words import Words
 from coref_cnn.languages import Language
@@ -78,6 +79,10 @@ class Objective:
             pairs = known.pairs(CandidateIndex(mentions, self.candidates).pairs(np.arange(len(mentions))), labels)
             *coarse, final = network.link(vectors, sample_pairs(pairs, labels, self.training.pairs), mention_logits)
             losses["links"] = self._link_loss(final, labels)
+            if weight := self.training.pronoun_weight:
+                losses["pronoun_links"] = weight * self._link_loss(
+                    final.of_anaphors(mentions.kind >= Kind.THIRD), labels
+                )
             if coarse:
                 losses["coarse_links"] = _COARSE_WEIGHT * self._link_loss(coarse[0], labels)
         return losses

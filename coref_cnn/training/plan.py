@@ -10,12 +10,15 @@ from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import EvaluateJob, Job, TrainJob, flat_settings
 from coref_cnn.corpora import Corpus, has_chain, load_corpus
 from coref_cnn.models.checkpoint import read_manifest
+from coref_cnn.nn.span_model import SpanModel
 from coref_cnn.training.effects import Idle, idle_in_evaluation, idle_in_training
 from coref_cnn.training.exposure import exposure, reading_of, recorded_reading, require_unseen
 from coref_cnn.training.losses import LINK_LOSSES
 from coref_cnn.training.starting_point import vector_sources, warm_source
 
 logger = logging.getLogger(__name__)
+
+_WHO_LABELS = ("distillation.workers", "distillation.scheduler")  # a run may resume with others
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Plan:
 
 
 def used_settings(job: Job, idle: Idle) -> dict[str, Any]:
-    return {name: value for name, value in flat_settings(job).items() if name not in idle}
+    return {name: value for name, value in flat_settings(job).items() if name not in idle and name not in _WHO_LABELS}
 
 
 def idle_settings(job: Job) -> Idle:
@@ -40,6 +43,8 @@ def idle_settings(job: Job) -> Idle:
 def plan_training(job: TrainJob) -> Plan:
     if job.training.loss not in LINK_LOSSES:
         raise CorefError(f"there is no loss {job.training.loss!r}; choose {' or '.join(LINK_LOSSES)}")
+    if job.vectors.source == "teacher" and not (job.distillation.teacher and isinstance(job.model, SpanModel)):
+        raise CorefError("vectors=teacher needs distillation.teacher, and model=dilated")
     corpora = load_corpora(job)
     idle = idle_in_training(job, corpora, read_manifest(job.init) if job.init else None)
     if not job.allow_seen:

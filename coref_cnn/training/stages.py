@@ -15,6 +15,9 @@ from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import AnyModel, Decoding, Training, TrainJob
 from coref_cnn.corpora import Corpus, load_unlabelled
+from coref_cnn.distilling.course import teach
+from coref_cnn.distilling.lexicon import taught_table
+from coref_cnn.distilling.shards import Shard
 from coref_cnn.languages import get_language
 from coref_cnn.models.checkpoint import Manifest, load_model, read_manifest, round_weights
 from coref_cnn.models.model import Model, TrainingData
@@ -23,10 +26,9 @@ from coref_cnn.nn.network import Network
 from coref_cnn.nn.span_model import SpanModel
 from coref_cnn.resolving.pipeline import score_documents
 from coref_cnn.training.development import Development, noise_margin
-from coref_cnn.training.distillation import teach
 from coref_cnn.training.estimators import fit_estimator
 from coref_cnn.training.examples import Example, make_examples, span_keys
-from coref_cnn.training.exposure import record_reading
+from coref_cnn.training.exposure import reading_of
 from coref_cnn.training.loop import Report, fit
 from coref_cnn.training.objective import Objective
 from coref_cnn.training.scored_split import ScoredSplit, score_split
@@ -67,12 +69,12 @@ class Stages:
         if job.init and isinstance(job.model, ClassicalModel):
             raise CorefError(f"init={job.init}: model={job.model.name} is fitted in one step, so it cannot go on")
         self.initial = self._borrow(job.init, "linker", job.model) if job.init else None
-        self.unlabelled = load_unlabelled(job.data.unlabelled, corpus.language)
+        self.shards: list[Shard] = []
         self.train_documents = train = [document for corpus in self.learned for document in corpus.splits["train"]]
         self.conventions = tuple(dict.fromkeys(corpus.settings.convention or "" for corpus in self.learned))
         self.conventions = tuple(sorted(self.conventions, key=lambda name: name != DEFAULT_CONVENTION))
         self.model.training_data += tuple(map(_described, self.learned))
-        record_reading(self.model, corpora, self.unlabelled if job.distillation.teacher else ())
+        self.model.fingerprints |= reading_of(corpora)
         types = Counter(kind for document in train for kinds in document.entity_types.values() for kind in kinds)
         common = sorted(kind for kind, _ in types.most_common(_MAX_ENTITY_TYPES))
         self.entity_types = tuple(common) if job.mentions == "gold" else ()
@@ -124,15 +126,16 @@ class Stages:
 
     def _train_linker(self, tasks: tuple[Task, ...], examples: Examples) -> None:
         job, model = self.job, self.model
-        network = model.linker = self.initial or self._new("linker", job.model, tasks)
-        model.detector = model.detector or (network if "detect" in tasks else None)
         if teacher := job.distillation.teacher:
             if "detect" not in tasks:
                 raise CorefError("distillation needs model=dilated mentions=predicted")
-            cache = Path(job.distillation.cache or self.progress)
-            gold, silver = teach(teacher, examples, self.unlabelled, model.language, cache, self.device)
+            cache = Path(job.distillation.cache or self.progress / "taught")
+            self.shards, read = teach(teacher, job, self.corpora, cache)
+            model.fingerprints |= read
             self._inherit(read_manifest(teacher))
-            examples = gold * job.distillation.gold_repeats + silver
+            examples = examples * job.distillation.gold_repeats
+        network = model.linker = self.initial or self._new("linker", job.model, tasks)
+        model.detector = model.detector or (network if "detect" in tasks else None)
         alone = replace(model, singletons=None)
         self._fit("linker", network, job.training, examples, lambda: self._link_score(alone))
         model.singletons = model.singletons or (network if "singletons" in tasks else None)
@@ -198,8 +201,11 @@ class Stages:
     def _new(self, stage: str, architecture: AnyModel, tasks: tuple[Task, ...]) -> Network:
         job, language = self.job, self.corpus.language
         source = choose_source(job, architecture)
-        if source not in self.tables:
-            documents = [*self.train_documents, *self.unlabelled]
+        if source == "teacher" and source not in self.tables:
+            self.tables[source] = taught_table(self.shards, job.vectors)
+        elif source not in self.tables:
+            names = () if source == "shipped" else job.data.unlabelled_sources
+            documents = [*self.train_documents, *load_unlabelled(names, language)]
             self.tables[source] = starting_vectors(source, job.vectors, documents, language, job.seed)
         torch.manual_seed(random.Random(f"{job.seed} {stage}").getrandbits(32))
         blueprint = Blueprint(architecture, tasks, self.entity_types, self.conventions)
@@ -219,12 +225,14 @@ class Stages:
         if isinstance(architecture, ClassicalModel):
             fit_estimator(objective, examples, self.job.seed)
             return
+        shards = self.shards if stage == "linker" else []
         if isinstance(architecture, SpanModel):
             flat = [example for versions in examples for example in versions]
             weights = self.job.distillation.state_weight, training.tag_weight
-            objective.side_tasks = SideTasks(architecture.channels, flat, *weights).to(self.device)
+            taught = shards[0].channels if shards else 0
+            objective.side_tasks = SideTasks(architecture.channels, taught, flat, *weights).to(self.device)
         margin = noise_margin([document for corpus in self.corpora for document in corpus.splits["dev"]])
-        fit(objective, examples, validate, margin, self.job.seed, self.progress / f"{stage}.pt", self.report)
+        fit(objective, examples, validate, margin, self.job.seed, self.progress / f"{stage}.pt", self.report, shards)
         round_weights(network)
 
     def _on_dev(self, model: Model) -> list[ScoredSplit]:

@@ -22,8 +22,9 @@ from coref_cnn.languages import get_language
 from coref_cnn.nn.architecture import Blueprint
 from coref_cnn.nn.network import Network
 from coref_cnn.resolving.pipeline import score_documents
+from coref_cnn.training.batches import epoch_batches
 from coref_cnn.training.examples import Example, make_examples
-from coref_cnn.training.loop import Trainer, batch_examples
+from coref_cnn.training.loop import Trainer
 from coref_cnn.training.objective import Objective, binary_loss, read_batch
 from coref_cnn.training.sampling import coreferent
 from coref_cnn.training.starting_point import starting_vectors
@@ -71,7 +72,7 @@ def epoch() -> Rows:
     )
     objective = Objective(network, language, job.candidates, job.training)
     examples = make_examples(documents, "gold", job.training, language)
-    batches = batch_examples(examples, job.training.batch_tokens, random.Random(0))
+    batches = list(epoch_batches(examples, [], 1, job.training.batch_tokens, random.Random(0)))
     ours = seconds(partial(Trainer(objective).epoch, batches, 0, "epoch"), 3)
     theirs, pairs = _pairwise_epoch(objective, [versions[0] for versions in examples])
     yield (

@@ -1,0 +1,33 @@
+# @package _global_
+# What id and en share.
+defaults:
+  - override /model: dilated
+  - override /vectors: teacher
+
+mentions: predicted
+select_by: pronouns
+singleton_threshold: 0
+sieve: "off"
+distillation:
+  hard_cases: 0.6
+  gold_repeats: 1
+candidates:
+  mention_threshold: 0.1
+model:
+  channels: 256
+  dilations: [1, 2, 4, 1, 8, 2, 1, 1]
+  mention_size: 256
+  pair_size: 128
+  keep: 10
+  tallies: 16
+  dropout: 0.1
+  word_dropout: 0.05
+training:
+  optimizer: muon
+  learning_rate: 0.003
+  weight_decay: 0.05
+  batch_tokens: 3000
+  max_tokens: 1024
+  pronoun_weight: 1
+  restyle: 0.3
+  type_weight: 0.3
