@@ -20,13 +20,14 @@ model:
   pair_size: 128
   keep: 10
   tallies: 16
+  int8: true
   dropout: 0.1
   word_dropout: 0.05
 training:
   optimizer: muon
   learning_rate: 0.003
   weight_decay: 0.05
-  batch_tokens: 3000
+  batch_tokens: 3500
   max_tokens: 1024
   pronoun_weight: 1
   restyle: 0.3

@@ -47,7 +47,7 @@ def teach(name: str, job: TrainJob, corpora: Sequence[Corpus], cache: Path) -> C
                 read.append(fingerprint(document))
             yield from texts
 
-    sources = [
+    sources: list[tuple[str, float, Iterator[str], dict[str, float]]] = [
         (corpus.name, corpus.settings.weight, passages(corpus.splits["train"], language, HeldOut(), 0), {})
         for corpus in corpora
         if "train" in corpus.splits
