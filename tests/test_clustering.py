@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from coref_cnn import clustering
 from coref_cnn.clustering import Links, best_first, supp_bf_2
-from coref_cnn.clustering.choice import support
+from coref_cnn.clustering.choice import CHOICES, support
 from coref_cnn.common.errors import CorefError
 
 SIZE = 8
@@ -61,7 +61,7 @@ def links_of(table):
     )
 
 
-@pytest.mark.parametrize("name", clustering.__all__[1:])
+@pytest.mark.parametrize("name", CHOICES)
 @settings(max_examples=150)
 @given(tables, st.sampled_from([0.2, 0.5, 0.85]))
 def test_clusterers_equal_the_literal_algorithm(name, table, threshold):

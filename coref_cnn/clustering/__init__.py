@@ -6,7 +6,16 @@ A pair is a candidate when its probability is above `threshold`. Ties go to the 
 from coref_cnn.clustering.choice import choose_links, paper_settings
 from coref_cnn.clustering.links import Links
 
-__all__ = ["Links", "aggressive_merge", "best_first", "closest_first", "supp_bf", "supp_bf_1", "supp_bf_2"]
+__all__ = [
+    "Links",
+    "aggressive_merge",
+    "best_first",
+    "closest_first",
+    "supp_bf",
+    "supp_bf_1",
+    "supp_bf_2",
+    "supp_entity",
+]
 
 Chains = list[list[int]]
 
@@ -33,6 +42,11 @@ def supp_bf_1(links: Links, threshold: float = 0.5, k: float = 0.5, conf_thresh:
 def supp_bf_2(links: Links, threshold: float = 0.5, conf_thresh: float = 0.8) -> Chains:
     """As `supp_bf`, with λ = 1 / (1 + variance)."""
     return _cluster("supp_bf_2", links, threshold, conf_thresh=conf_thresh)
+
+
+def supp_entity(links: Links, threshold: float = 0.5) -> Chains:
+    """Take the sure links, and a doubtful one, even below `threshold`, if the two entities that it would join fit."""
+    return _cluster("supp_entity", links, threshold)
 
 
 def closest_first(links: Links, threshold: float = 0.5) -> Chains:

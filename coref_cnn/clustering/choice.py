@@ -1,13 +1,15 @@
 """How each clusterer chooses among the pairs classified as coreferent. Ties go to the nearest antecedent."""
 
 from collections.abc import Callable
+from typing import get_args
 
 import numpy as np
 
+from coref_cnn.clustering.entity_support import best_fitting
 from coref_cnn.clustering.links import Links
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.errors import CorefError
-from coref_cnn.config.settings import Clustering
+from coref_cnn.config.settings import ClustererName, Clustering
 
 _MOST_DENSE = 128  # mentions; for so few, making sparse matrices costs more than multiplying dense ones
 
@@ -72,8 +74,8 @@ CHOICES: dict[str, Callable[[Links, Clustering], Links]] = {
 def paper_settings(name: str, threshold: float | None = 0.5, **changes: float) -> Clustering:
     """A clusterer with the settings of the clustering paper."""
     values = {"weight": 0.5, "k": 0.5, "conf_thresh": 0.9 if name == "supp_bf" else 0.8} | changes
-    if name not in CHOICES:
-        raise CorefError(f"unknown clusterer {name!r}; choose from {', '.join(CHOICES)}")
+    if name not in (names := get_args(ClustererName)):
+        raise CorefError(f"unknown clusterer {name!r}; choose from {', '.join(names)}")
     for setting, value in {**values, "threshold": threshold or 0}.items():
         if not 0 <= value <= 1:
             raise CorefError(f"{setting} must lie between 0 and 1, not {value}")
@@ -82,4 +84,7 @@ def paper_settings(name: str, threshold: float | None = 0.5, **changes: float) -
 
 def choose_links(links: Links, how: Clustering) -> Links:
     """The links that make up the chains."""
-    return CHOICES[how.name](links.above(0.5 if how.threshold is None else how.threshold), how)
+    threshold = 0.5 if how.threshold is None else how.threshold
+    if how.name == "supp_entity":  # it also reads the links below the threshold
+        return best_fitting(links, threshold, how.weights)
+    return CHOICES[how.name](links.above(threshold), how)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coref_cnn.clustering.traits import Traits
 from coref_cnn.common.arrays import Array, components, groups
 from coref_cnn.common.errors import CorefError
 
@@ -12,7 +13,7 @@ from coref_cnn.common.errors import CorefError
 class Links:
     """Parallel arrays, one row for each pair of mention indices. A pair with no row has probability 0.
 
-    Rows are kept sorted by anaphor, then antecedent.
+    Rows are kept sorted by anaphor, then antecedent. `traits` describe the mentions, where a model made the table.
     """
 
     def __init__(
@@ -22,6 +23,7 @@ class Links:
         antecedent: ArrayLike,
         probability: ArrayLike,
         variance: ArrayLike | None = None,
+        traits: Traits | None = None,
     ) -> None:
         columns = [np.asarray(column) for column in (anaphor, antecedent, probability, variance) if column is not None]
         if any(column.ndim != 1 or len(column) != len(columns[0]) for column in columns):
@@ -39,7 +41,7 @@ class Links:
             order = keys.argsort(kind="stable")
             if (np.diff(keys[order]) == 0).any():
                 raise CorefError("a pair of mentions appears twice in Links")
-        self.n_mentions = n_mentions
+        self.n_mentions, self.traits = n_mentions, traits
         self.anaphor: Array = later[order]
         self.antecedent: Array = earlier[order]
         self.probability: Array = columns[2].astype(np.float64, copy=False)[order]
@@ -56,7 +58,7 @@ class Links:
     def select(self, rows: Array | slice) -> "Links":
         """The rows of a boolean mask, a slice or ascending indices."""
         selected = object.__new__(Links)
-        selected.n_mentions = self.n_mentions
+        selected.n_mentions, selected.traits = self.n_mentions, self.traits
         selected.anaphor, selected.antecedent = self.anaphor[rows], self.antecedent[rows]
         selected.probability = self.probability[rows]
         selected.variance = None if self.variance is None else self.variance[rows]
@@ -77,12 +79,13 @@ class Links:
         keys, rows = np.unique(keys, return_index=True)
         probability = np.concatenate([np.ones(len(anaphor)), self.probability])[rows]
         variance = None if self.variance is None else np.concatenate([np.zeros(len(anaphor)), self.variance])[rows]
-        return Links(self.n_mentions, *np.divmod(keys, max(self.n_mentions, 1)), probability, variance)
+        return Links(self.n_mentions, *np.divmod(keys, max(self.n_mentions, 1)), probability, variance, self.traits)
 
     def between(self, first: int, stop: int) -> "Links":
         """The links of the mentions first:stop, renumbered from 0. None may lead out of that range."""
         part = self.select(slice(*self.anaphor.searchsorted([first, stop])))
         part.n_mentions, part.anaphor, part.antecedent = stop - first, part.anaphor - first, part.antecedent - first
+        part.traits = self.traits and self.traits.between(first, stop)
         return part
 
     @staticmethod
@@ -90,12 +93,14 @@ class Links:
         """Several documents as one table, so that a corpus is clustered in one call."""
         offsets = np.cumsum([0, *(table.n_mentions for table in tables)])
         variances = [table.variance for table in tables if table.variance is not None]
+        traits = [table.traits for table in tables if table.traits]
         return Links(
             int(offsets[-1]),
             np.concatenate([table.anaphor + offset for table, offset in zip(tables, offsets, strict=False)]),
             np.concatenate([table.antecedent + offset for table, offset in zip(tables, offsets, strict=False)]),
             np.concatenate([table.probability for table in tables]),
             np.concatenate(variances) if len(variances) == len(tables) else None,
+            Traits.concatenate(traits) if len(traits) == len(tables) else None,
         )
 
     def entities(self) -> Array:

@@ -18,7 +18,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
 
-ClustererName = Literal["best_first", "supp_bf", "supp_bf_1", "supp_bf_2", "closest_first", "aggressive_merge"]
+ClustererName = Literal[
+    "best_first", "supp_bf", "supp_bf_1", "supp_bf_2", "closest_first", "aggressive_merge", "supp_entity"
+]
 SieveRule = Literal["exact", "partial", "abbreviation", "spelling"]
 SingletonMode = Literal["off", "trained", "gold"]
 MentionMode = Literal["gold", "predicted"]
@@ -125,7 +127,7 @@ class Distillation(Settings, frozen=True):
             raise ValueError("the shares of distillation.conventions add up to more than 1")
 
 
-class Clustering(Settings, frozen=True):
+class Clustering(Settings, frozen=True, omit_defaults=True):
     name: ClustererName
     threshold: Share | None
     weight: Share
@@ -133,6 +135,7 @@ class Clustering(Settings, frozen=True):
     conf_thresh: Share
     members: Annotated[int, Meta(ge=2, le=64)]
     tune: bool
+    weights: dict[str, Annotated[float, Meta(ge=-100, le=100)]] | None = None  # supp_entity's, once they are fitted
 
 
 class Calibration(Settings, frozen=True):

@@ -44,6 +44,11 @@ class Model:
         roles = [self.linker, self.singletons, self.detector, *self.members]
         return list(dict.fromkeys(network for network in roles if network is not None))
 
+    def convention(self, wanted: str) -> str:
+        """The one that the linker follows when this is asked for."""
+        known = self.linker.blueprint.conventions if self.linker else ()
+        return wanted if wanted in known else next(iter(known), "")
+
     def to(self, device: torch.device) -> "Model":
         """Make ready for resolving."""
         self.device = device

@@ -15,6 +15,7 @@ from coref_cnn.features.candidates import CandidateIndex
 from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.sieve import sure_links
 from coref_cnn.features.speakers import Turns
+from coref_cnn.features.traits import traits_of
 from coref_cnn.features.words import Words
 from coref_cnn.languages import get_language
 from coref_cnn.languages.markup import Prose
@@ -105,6 +106,7 @@ def _score_batch(
     links, spoken = turns.settle(_link(model, mentions, mention_logits, vectors, members), mentions)
     if coreferent is not None:
         coreferent[spoken] = 1
+    links.traits = traits_of(mentions, confidence, coreferent, types, model.convention(convention))
     sure = sure_links(mentions, rules)
 
     edges = mentions.document.searchsorted(np.arange(len(batch) + 1)).tolist()

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-from scipy.optimize import minimize
 
 from coref_cnn.common.arrays import Array, sigmoid
 from coref_cnn.common.document import Document
@@ -27,6 +26,8 @@ from coref_cnn.resolving.decoding import Scored, decode, link_table
 from coref_cnn.resolving.pipeline import score_documents
 from coref_cnn.resolving.result import Result
 from coref_cnn.training.plan import load_corpora
+from coref_cnn.training.regression import fit_logistic
+from coref_cnn.training.retuning import Retuned, retune, unlearned, wanted_clusterer
 from coref_cnn.training.scored_split import ScoredSplit
 
 TARGET = 0.9  # the share of the default edits that must be right
@@ -112,13 +113,7 @@ def fit(corpora: Sequence[Outcomes], start: Calibration | None = None) -> Calibr
         return start
     signs, right = np.concatenate([own.signs for own in corpora]), np.concatenate([own.right for own in corpora])
     voices, prior = _voices(corpora), _weights(start or DEFAULT_CALIBRATION)
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        scores, away = signs @ weights, weights - prior
-        value = voices @ (np.logaddexp(0, scores) - right * scores) + _PRIOR * away @ away / 2
-        return value, signs.T @ (voices * (sigmoid(scores) - right)) + _PRIOR * away
-
-    weights = minimize(loss, prior, jac=True, method="L-BFGS-B").x.round(DIGITS)
+    weights = fit_logistic(signs, right, voices, prior, _PRIOR).round(DIGITS)
     threshold = _threshold(corpora, weights)
     return Calibration(weights=dict(zip(Signs._fields, weights.tolist(), strict=True)), min_probability=threshold)
 
@@ -191,7 +186,7 @@ def calibrate(
     model: Model,
     corpora: Sequence[Corpus],
     given_mentions: bool = False,
-    devs: Sequence[ScoredSplit] = (),
+    devs: Sequence[ScoredSplit | None] = (),
     start: Calibration | None = None,
 ) -> Fitted:
     """On the development documents that the model has not learned, read under its own convention, as users' are.
@@ -202,12 +197,10 @@ def calibrate(
     variance = decoding.clustering.name == "supp_bf_2"
     others = {name for network in model.networks for name in network.blueprint.conventions[1:]}
     for corpus, dev in zip_longest(corpora, devs):
-        learned = set(map(id, model.fingerprints.find(corpus.splits["dev"]).get("learned", ())))
-        keys = [key for key in corpus.splits["dev"] if id(key) not in learned]
+        keys = unlearned(model, corpus.splits["dev"])
+        kept = set(map(id, keys))
         if dev and (corpus.settings.convention or "") not in others:
-            scored: Iterable[Scored] = (
-                own for key, own in zip(dev.keys, dev.scored, strict=True) if id(key) not in learned
-            )
+            scored: Iterable[Scored] = (own for key, own in zip(dev.keys, dev.scored, strict=True) if id(key) in kept)
         else:
             scored = score_documents(model, keys, given_mentions, decoding.sieve, variance)
         results = (decode(own, link_table(own, decoding), decoding.clustering, singletons=False) for own in scored)
@@ -216,17 +209,23 @@ def calibrate(
     return Fitted(fit(parts, start), dict(zip(outcomes, cross_validate(parts, start), strict=True)))
 
 
-def calibrate_folder(folder: Path, job: TrainJob, encoder: Path | None = None) -> Fitted:
-    """Fit a saved model's calibration on the job's corpora, and write it into its manifest. No other file changes."""
-    manifest = read_manifest(folder)
+def calibrate_folder(folder: Path, job: TrainJob, encoder: Path | None = None) -> list[str]:
+    """Fit a saved model's calibration on the job's corpora, after its clusterer if the job names one, and report.
+
+    Only its manifest changes.
+    """
+    manifest, clustering = read_manifest(folder), wanted_clusterer(job)
     if job.data.language not in (None, manifest.language):
         raise CorefError(f"{folder} is a model of the language {manifest.language!r}, not {job.data.language!r}")
     corpora = load_corpora(structs.replace(job, data=structs.replace(job.data, language=manifest.language)))
     model = load_model(folder, encoder).to(choose_device(job.device))
-    fitted = calibrate(model, corpora, given_mentions=model.mentions == "gold")
+    model.decoding, devs, report = (
+        retune(model, corpora, clustering, job) if clustering else Retuned(model.decoding, [], [])
+    )
+    fitted = calibrate(model, corpora, model.mentions == "gold", devs)
     if not any(len(checked.outcomes.right) for checked in fitted.checked.values()):
         raise CorefError("the development documents that the model has not learned give no edit to calibrate on")
-    manifest.decoding = structs.replace(manifest.decoding, calibration=fitted.calibration)
+    manifest.decoding = structs.replace(model.decoding, calibration=fitted.calibration)
     manifest.fingerprints |= Fingerprints.of(tuned=[key for corpus in corpora for key in corpus.splits["dev"]])
     write_manifest(manifest, find_model(folder))
-    return fitted
+    return [*report, *fitted.report()]

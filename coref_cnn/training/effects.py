@@ -29,7 +29,7 @@ _CLUSTERERS_OF = {
     "k": ("supp_bf_1",),
     "members": ("supp_bf_2",),
     "conf_thresh": ("supp_bf", "supp_bf_1", "supp_bf_2"),
-    "tune": ("supp_bf", "supp_bf_1", "supp_bf_2"),
+    "tune": ("supp_bf", "supp_bf_1", "supp_bf_2", "supp_entity"),
 }
 
 

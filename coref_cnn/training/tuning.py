@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from coref_cnn.config.settings import Decoding
 from coref_cnn.training.development import Development
+from coref_cnn.training.entity_fit import with_fitted_weights
 from coref_cnn.training.scored_split import smoothed
 
 LINK_THRESHOLDS = (0.01, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.99)
@@ -36,6 +37,7 @@ def best_threshold(dev: Development, decoding: Decoding) -> tuple[float, Decodin
 def tune(dev: Development, decoding: Decoding, choose_singleton_threshold: bool, choose_rules: bool) -> Decoding:
     """With `choose_rules`, `decoding.sieve` lists the rules to try."""
     start = replace(decoding, sieve=()) if choose_rules else decoding
+    start = with_fitted_weights(dev, start)
     score, best = best_threshold(dev, start)
 
     def consider(**changes: Any) -> None:

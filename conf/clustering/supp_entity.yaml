@@ -1,0 +1,5 @@
+defaults:
+  - best_first
+  - _self_
+
+name: supp_entity

@@ -1,0 +1,102 @@
+"""supp_entity: sure links make the first entities; a doubtful one, the likeliest first, joins two only if they fit."""
+
+from collections.abc import Callable, Mapping
+from math import inf, log
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_cnn.clustering.entity_signs import DEFAULT_WEIGHTS, Entity, Evidence, Signs, biases
+from coref_cnn.clustering.links import Links
+from coref_cnn.clustering.traits import Traits
+from coref_cnn.features.forms import Kind
+
+SURE = 0.95  # a mention's best link is taken without a check above this
+LEAST = 0.1  # a link up to this is never taken, unless the threshold is lower still
+_EVIDENT = 0.02  # and up to this it is no evidence
+_NEGLIGIBLE = 1e-9
+_TRIES = 3  # entities that one mention may ask to join
+
+
+class Proposal(NamedTuple):
+    """A doubtful link, with the two entities as they are when its turn comes."""
+
+    kind: int  # the anaphor's
+    signs: Signs
+    later: Entity
+    earlier: Entity
+
+
+def grow(links: Links, threshold: float, accept: Callable[[Proposal], bool]) -> Links:
+    """At most one link for each anaphor. Of equal links, the nearest comes first."""
+    links = links.above(min(_EVIDENT, max(threshold, _NEGLIGIBLE)))
+    rows = np.flatnonzero(links.probability > min(LEAST, threshold))[::-1]
+    rows = rows[(-links.probability[rows]).argsort(kind="stable")]
+    n_sure = np.count_nonzero(links.probability > max(SURE, threshold))
+    sure = rows[:n_sure][::-1]
+    chosen = dict(zip(links.anaphor[sure].tolist(), sure.tolist(), strict=True))  # the last, and best, of each stays
+    is_open = np.ones(links.n_mentions, dtype=bool)
+    is_open[links.anaphor[sure]] = False
+    if len(doubtful := rows[is_open[links.anaphor[rows]]]):
+        _weigh(links, doubtful.tolist(), chosen, accept)
+    return links.select(np.array(sorted(chosen.values()), dtype=np.int64))
+
+
+def _weigh(links: Links, doubtful: list[int], chosen: dict[int, int], accept: Callable[[Proposal], bool]) -> None:
+    """Add the accepted rows to `chosen`, by anaphor."""
+    traits = links.traits or Traits.of(links.n_mentions)
+    evidence, kinds = Evidence(links, traits), traits.records["kind"].tolist()
+    anaphors, antecedents = links.anaphor.data, links.antecedent.data
+    label = list(range(links.n_mentions))
+    members: dict[int, list[int]] = {}
+    for anaphor in sorted(chosen):
+        first = label[anaphor] = label[antecedents[chosen[anaphor]]]
+        members.setdefault(first, [first]).append(anaphor)
+    entities: dict[int, Entity] = {}  # by label; made when a doubtful link first touches them
+    tried: dict[int, list[int]] = {}
+    for row in doubtful:
+        if (anaphor := anaphors[row]) in chosen:
+            continue
+        antecedent = antecedents[row]
+        ours, theirs = label[anaphor], label[antecedent]
+        refused = tried.setdefault(anaphor, [])
+        if len(refused) == _TRIES or theirs in map(label.__getitem__, refused):
+            continue
+        for number in (ours, theirs):
+            if number not in entities:
+                entities[number] = Entity(members.pop(number, None) or [number], traits)
+        later, earlier = entities[ours], entities[theirs]
+        signs = evidence.signs(row, anaphor, antecedent, later, earlier, label)
+        if not accept(Proposal(kinds[anaphor], signs, later, earlier)):
+            refused.append(antecedent)
+            continue
+        chosen[anaphor] = row
+        small, large = (ours, theirs) if len(later.members) < len(earlier.members) else (theirs, ours)
+        for member in entities[small].members:
+            label[member] = large
+        entities[large].absorb(entities.pop(small))
+
+
+def _stake(kind: int, earlier: Entity) -> float:
+    """What a right link gains, for each unit that a wrong one loses."""
+    if kind > Kind.DEMONSTRATIVE:
+        return 4  # a pronoun with no link is nearly always a mistake too
+    return 1 if earlier.pronouns and kind < Kind.DEMONSTRATIVE else 2  # a wrong phrase misnames the entity's pronouns
+
+
+def best_fitting(links: Links, threshold: float, weights: Mapping[str, float] | None) -> Links:
+    """A doubtful link is taken if the odds that its two entities are one, times its stake, pass the threshold's."""
+    named = DEFAULT_WEIGHTS if weights is None else weights
+    of_signs = [named.get(sign, 0.0) for sign in Signs._fields]
+    convention = links.traits.convention if links.traits else ""
+    least = log(threshold / (1 - threshold)) if 0 < threshold < 1 else inf if threshold else -inf
+    needed: dict[int, float] = {}
+
+    def accept(proposal: Proposal) -> bool:
+        kind, signs, _, earlier = proposal
+        if kind not in needed:
+            needed[kind] = least - sum(named.get(name, 0.0) for name in biases(kind, convention))
+        return bool(sum(map(mul, of_signs, signs)) + log(_stake(kind, earlier)) > needed[kind])
+
+    return grow(links, threshold, accept)
