@@ -27,6 +27,7 @@ NAMES = [
     ("en", "[The Grand Duke of York]1 spoke. [He]1 left.", "the Grand Duke of York"),
     ("id", "[Pasal 5 ayat (2)]1 berlaku. Isi[nya]1 tegas.", "Pasal 5 ayat (2)"),
     ("en", "[Section 4 (iii)]1 applies. [It]1 is long.", "Section 4 (iii)"),
+    ("id", "[Ketua Karang Taruna]p1 datang. [Ia]p1 duduk.", "Ketua Karang Taruna"),
     ("en", "[The 401(k) plan]1 grew. [It]1 is big.", "the 401(k) plan"),
     ("en", "[The 2023–24 budget]1 grew. [It]1 is big.", "the 2023–24 budget"),
     ("en", "[Section 4(b)]1 applies. [It]1 is long.", "Section 4(b)"),

@@ -100,6 +100,8 @@ ENGLISH = [
     ("[Ann]1 came. I bought [[her]1 flowers].", None),
     ("[The United States]1 cut [its]1 tax.", "The United States cut the United States' tax."),
     ('["The Blue Sky"]1 won. I read [it]1.', '"The Blue Sky" won. I read The Blue Sky.'),
+    ("[Ann]1 came. It's [her]1 I blame.", "Ann came. It's Ann I blame."),
+    ("[The woman I met]1 lost [her]1 bag.", "The woman I met lost the woman's bag."),
     ("[Ann]1 left. [S\u200bhe]1 ran.", "Ann left. Ann ran."),
 ]
 INDONESIAN = [
@@ -128,6 +130,7 @@ INDONESIAN = [
     ),
     ("[Budi]1 datang. Pasal[nya]1, rasa [nya]1 aneh. Setiba[nya]1 di sana, akhir-[nya]1 hujan.", None),
     ("[Budi]1 pergi. Kami menunggu kabar[nya]1, lalu tidur.", "Budi pergi. Kami menunggu kabar Budi, lalu tidur."),
+    ("[Para tamu]1 datang. [Mereka]1 berdua duduk.", None),
     ("[Sari]1 menyalahkan diri[nya]1.", None),
     ("[Sari]1 menjual sepeda [nya]1 .", "Sari menjual sepeda Sari ."),
 ]

@@ -44,10 +44,12 @@ def resolve_all(
                 stream.flush()
 
             for batch, outcome in run_batches(work, batches, workers):
+                account(batch, outcome.failures, outcome.languages)
+                if request.one_text:  # it may not end its line
+                    watch.finish()
                 if outcome.output:
                     write(head + outcome.output)
                     head = b""
-                account(batch, outcome.failures, outcome.languages)
             if head and (failed < total or not total):
                 write(head)
             return total, failed

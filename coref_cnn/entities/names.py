@@ -141,10 +141,13 @@ class Names:
 
     def spelling(self, named: Named, replaced: dict[int, tuple[int, str]] | None = None) -> str:
         """The name as it would be written inside a sentence."""
-        name = self.passage.spelled(*named.core, replaced)
         if named.form == "pronoun" or (replaced and named.core[0] in replaced):
-            return name
-        return name[0].lower() + name[1:] if self.phrases.is_common(named.core, named.clues) else name
+            return self.passage.spelled(*named.core, replaced)
+        return self._in_sentence(named.core, named.clues, replaced)
+
+    def _in_sentence(self, core: Span, clues: Clues, replaced: dict[int, tuple[int, str]] | None = None) -> str:
+        name = self.passage.spelled(*core, replaced)
+        return name[0].lower() + name[1:] if self.phrases.is_common(core, clues) else name
 
     def aliases(self, named: Named, name: str) -> list[str]:
         """Its other names: short forms in brackets, and those of other mentions."""
@@ -156,7 +159,7 @@ class Names:
         spellings = {name.lower(): name}
         for core in {self.passage.words[a:b]: (a, b) for a, b in map(named.cores.__getitem__, named.proper)}.values():
             if core != named.core and not self.titles.has_role(*core):
-                spellings.setdefault((alias := self.passage.spelled(*core)).lower(), alias)
+                spellings.setdefault((alias := self._in_sentence(core, named.clues)).lower(), alias)
         for span in named.proper:
             if alias := self._in_brackets(named.cores[span], named.clues):
                 spellings.setdefault(alias.lower(), alias)

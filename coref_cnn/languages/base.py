@@ -78,7 +78,7 @@ class Language:
     roles: frozenset[str] = frozenset()  # offices and occupations, which stand beside a name with a capital
     ranks: frozenset[str] = frozenset()  # titles that a full name does without
     office_words: frozenset[str] = frozenset()  # others with a capital that are no part of a person's name
-    name_openers: frozenset[str] = frozenset()  # the name after one is not a person's: "Bank", "Kota"
+    name_openers: frozenset[str] = frozenset()  # the name after one is seldom a person's: "Bank", "Kota", "Ketua"
     personal: frozenset[str] = frozenset()  # pronouns that are used of persons only
     copulas: frozenset[str] = frozenset()  # the phrase after one says what something is
 

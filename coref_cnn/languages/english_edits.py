@@ -66,8 +66,8 @@ _NO_NOUN_PHRASE = re.compile(
     re.IGNORECASE,
 )
 # What follows the noun in "the man in the hat" or "a man walking a dog", and would take the "'s" from it.
-_LINKS = "|".join(sorted(PHRASE_BREAKS - {"of"}))
-_AFTER_NOUN = re.compile(rf"(?<=[a-z]) (?:{_LINKS}|\w+(?:ing|ed) (?:{_LINKS}|the|an?|\w+ing)) ")
+_LINKS = "|".join(sorted(PHRASE_BREAKS - {"of"} | words("near behind beside across around inside outside")))
+_AFTER_NOUN = re.compile(rf"(?<=[a-z]) (?:{_LINKS}|I|we|you|s?he|they|\w+(?:ing|ed) (?:{_LINKS}|the|an?|\w+ing)) ")
 
 
 def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
@@ -158,7 +158,7 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
     if not following or not following[0][0].isalnum():
         return False
     previous, word = before[-1] if before else "", following[0]
-    if not previous[:1].isalnum() or following[1:2] == ["-"] or word == "own":
+    if not previous[-1:].isalnum() or following[1:2] == ["-"] or word == "own":
         return True
     if word in _NOT_POSSESSED:
         return False

@@ -152,15 +152,17 @@ INDONESIAN = Language(
         prof profesor drs dra ir
     """),
     office_words=words("""
-        utama umum jenderal besar agung muda harian eksekutif senior bicara hukum humas negara negeri luar dalam sosial
+        utama jenderal besar agung muda harian eksekutif senior hukum humas negara negeri luar dalam sosial
         agama ekonomi politik energi mineral daya hidup kerja olahraga pariwisata informatika digital riset teknologi
-        rakyat anak publik nasional pusat daerah operasional operasi teknik bisnis produksi sekolah panitia tim tetap
+        rakyat anak publik nasional pusat daerah operasional operasi teknik bisnis produksi tetap
         timur barat utara selatan tengah tenggara raya indonesia republik serikat
     """),
     name_openers=words("""
         kota kabupaten provinsi kecamatan kelurahan desa dusun kampung pulau dinas badan komisi komite dewan lembaga
         bidang bagian seksi divisi biro kantor balai pusat bank partai fraksi yayasan universitas institut fakultas
         grup kelompok forum serikat asosiasi ikatan koperasi rumah sakit klub toko hotel pt cv polda polres polsek
+        sekolah panitia tim ketua kepala anggota pelatih pemain kapten pendiri pemilik manajer direktur sekretaris umum
+        bicara koordinator komandan staf warga camat lurah kapolres kapolsek
     """),
     personal=words("ia dia beliau doi saya aku ku gue gua gw"),
     copulas=words("adalah ialah merupakan menjadi jadi sebagai selaku yaitu yakni bernama disebut dijuluki alias"),

@@ -83,6 +83,8 @@ def replace_pronoun(site: Site, name: str) -> Replacement | None:
     following = site.after[0].lower() if site.after else ""
     if site.attached_after and following.isalpha():  # a particle: dialah
         return None
+    if site.word.lower() == "mereka" and following in ("berdua", "bertiga", "berempat", "semua"):
+        return None
     doubled = int(following in _DEMONSTRATIVES and name.rpartition(" ")[2] in _DEMONSTRATIVES)
     if site.word.lower() != "nya":
         return Replacement(name, tokens_after=doubled)

@@ -53,7 +53,7 @@ class Outcomes(NamedTuple):
         return sigmoid(self.signs @ _weights(calibration))
 
     def where(self, rows: Array) -> "Outcomes":
-        return Outcomes(*(column[rows] for column in self[:-1]), self.pronouns)  # type: ignore[index, call-arg]
+        return self._make([*(column[rows] for column in self[:-1]), self.pronouns])
 
     def made(self, probability: Array, least: float) -> Array:
         passes = probability >= least
@@ -62,7 +62,7 @@ class Outcomes(NamedTuple):
 
 def _joined(corpora: Sequence[Outcomes]) -> Outcomes:
     *columns, pronouns = zip(*corpora, strict=True)
-    return Outcomes(*map(np.concatenate, columns), sum(pronouns))  # type: ignore[call-arg]
+    return Outcomes._make([*map(np.concatenate, columns), sum(pronouns)])
 
 
 def _options(key: Document, result: Result, every_chain: bool) -> tuple[list[tuple[Judged, Signs]], int]:
