@@ -53,7 +53,7 @@ class Outcomes(NamedTuple):
         return sigmoid(self.signs @ _weights(calibration))
 
     def where(self, rows: Array) -> "Outcomes":
-        return self._make([*(column[rows] for column in self[:-1]), self.pronouns])
+        return Outcomes._make([*(column[rows] for column in self[:-1]), self.pronouns])
 
     def made(self, probability: Array, least: float) -> Array:
         passes = probability >= least
