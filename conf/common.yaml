@@ -4,7 +4,8 @@ overwrite: false          # replace what output_dir holds
 allow_seen: false         # score documents that the model was trained or tuned on; the scores are labelled so
 device: auto              # auto, cpu, cuda or cuda:N
 threads: null             # default: all cores
-singleton_threshold: null # exclude mentions less likely than this to be coreferent; null chooses it on development data
+singleton_threshold: null # exclude mentions less likely than this to be coreferent. On development data, null chooses
+                          # it for the best chains, and `own` for the classifier's own best F1
 
 hydra:
   run:

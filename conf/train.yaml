@@ -1,8 +1,8 @@
 defaults:
   - common
   - network@detector: dilated   # finds the mentions for the papers' models when mentions=predicted
-  - singleton_model: proposed
   - _self_
+  - singleton_model: proposed
   - data: sample
   - loss: ranking
   - model: proposed
@@ -28,6 +28,7 @@ candidates:
   window: ${data.window}  # recent mentions that each mention is compared with; null is all of them
   same_name: 2            # and this many earlier ones for each of: same words, head, first or last name, initials
   mention_threshold: 0.3  # the least probability at which a detected span is passed on
+  detector_doubt: true    # add a separate detector's log-probabilities of both mentions to a link's score
 
 training:                 # with the recipe of conf/loss/
   epochs: 20              # at most; the learning rate falls linearly over them
@@ -42,12 +43,10 @@ training:                 # with the recipe of conf/loss/
   retokenize: true        # with predicted mentions, also learn each text as `resolve` would tokenize it
   tag_weight: 0           # with predicted mentions, the weight of also learning to predict tags and entity types
 
-singleton_training:
+singleton_training:       # with the recipe of conf/singleton_model/
   epochs: ${training.epochs}
   patience: 4
-  learning_rate: 0.001
   transformer_learning_rate: 0
-  weight_decay: 0.01
   batch_tokens: 400
   average: 0.98
   loss: cross_entropy

@@ -1,75 +1,133 @@
 """Table 2 of Ross and Bhattacharyya, by five-fold cross-validation on idnews and COIN."""
 
 from argparse import Namespace
+from functools import cache, partial
 from itertools import product
+from pathlib import Path
 from statistics import mean
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
+from msgspec.structs import replace
 from runs import Run, execute_all, main, parser
 
-from coref_cnn.clustering.choice import CHOICES
-from coref_cnn.evaluation.significance import compare
+from coref_cnn.clustering.choice import CHOICES, paper_settings
+from coref_cnn.config.settings import TrainJob
+from coref_cnn.corpora import load_corpus
+from coref_cnn.evaluation.matching import label
+from coref_cnn.evaluation.metrics import CONLL_METRICS, Counts, count, summarize
+from coref_cnn.evaluation.significance import compare_counts
 from coref_cnn.evaluation.tables import markdown, spread
-from coref_cnn.formats import read_documents
+from coref_cnn.features.sieve import rules_named
+from coref_cnn.models.checkpoint import load_model, save_model
+from coref_cnn.training.development import Development
+from coref_cnn.training.outputs import MODEL
+from coref_cnn.training.run import prepare_device
+from coref_cnn.training.scored_split import score_split
+from coref_cnn.training.stages import Stages
+from coref_cnn.training.tuning import best_threshold, tune
 
 CLASSIFIERS = ("mlp", "svm", "proposed")
 FOLDS = 5
+# An epoch of COIN has three times the steps of one of idnews.
+RECIPES = {("coin", "proposed"): ["training.epochs=3"]}
+
+_corpus = cache(load_corpus)
+
+
+def measure_clusterers(members_from: Path | None, job: TrainJob) -> dict[str, Any]:
+    """For each clusterer, its development score and the counts of each test document.
+
+    A model that trains its own members is saved, for the other seeds to borrow them.
+    """
+    corpus, device = _corpus(job.data, job.data.language), prepare_device(job)
+    with TemporaryDirectory() as progress:
+        model = Stages(job, [corpus], device, Path(progress), lambda *_: None).train()
+    if members_from:
+        model.members = load_model(members_from).members
+    else:
+        save_model(model, Path(str(job.output_dir), MODEL))
+    model.to(device)
+    scored, test = (score_split(model, corpus, split, job.mentions == "gold") for split in ("dev", "test"))
+    dev = Development([scored])
+    tuned = tune(dev, replace(model.decoding, sieve=rules_named(job.sieve)), 0.0, job.sieve == "auto")
+    figures: dict[str, Any] = {"sieve": tuned.sieve}
+    for name in CHOICES:
+        _, decoding = best_threshold(dev, replace(tuned, clustering=paper_settings(name, threshold=None)))
+        pairs = [(key, result.document) for key, result in zip(test.keys, test.results(decoding), strict=True)]
+        figures[name] = {
+            "dev": best_threshold(dev, decoding)[0],
+            "threshold": decoding.clustering.threshold,
+            "test": {metric: own.tolist() for metric, own in count(label(pairs, False), False, CONLL_METRICS).items()},
+        }
+    return figures
+
+
+def plan(arguments: Namespace) -> tuple[dict[tuple[str, str, str], list[Run]], list[list[Run]]]:
+    """Each row's runs, seed by seed, and the stages in which they can be run."""
+    rows: dict[tuple[str, str, str], list[Run]] = {}
+    stages: dict[tuple[bool, bool], list[Run]] = {}
+    for row in product(arguments.corpora, ("gold", "predicted"), arguments.classifiers):
+        corpus, mentions, model = row
+        for seed, fold in product(range(1, arguments.seeds + 1), range(FOLDS)):
+            folder, first = (arguments.output / "-".join(row) / f"seed-{own}-fold-{fold}" for own in (seed, 1))
+            overrides = ["experiment=clustering_paper", f"data={corpus}", f"data.fold={fold}", f"seed={seed}"]
+            overrides += [f"mentions={mentions}", f"model={model}", *RECIPES.get((corpus, model), [])]
+            detector = arguments.output / f"{corpus}-{mentions}-{CLASSIFIERS[0]}" / first.name
+            if borrows := mentions == "predicted" and folder != detector:  # a fold's runs link the same mentions
+                overrides.append(f"detector_from={detector}")
+            if seed > 1:
+                overrides.append("clustering=best_first")
+            measure = partial(measure_clusterers, first if seed > 1 else None)
+            run = Run(folder, [*overrides, *arguments.overrides], measure)
+            rows.setdefault(row, []).append(run)
+            stages.setdefault((seed > 1, borrows), []).append(run)
+    return rows, [stages[key] for key in sorted(stages)]
+
+
+def counts(runs: list[Run], clusterer: str) -> Counts:
+    """Of each document of the runs' folds, summed over the seeds."""
+    seeds = [runs[start : start + FOLDS] for start in range(0, len(runs), FOLDS)]
+    return {
+        metric: np.sum([np.concatenate([run.results[clusterer]["test"][metric] for run in own]) for own in seeds], 0)
+        for metric in CONLL_METRICS
+    }
+
+
+def scores(runs: list[Run], clusterer: str, metric: str = "conll") -> list[float]:
+    return [summarize(counts([run], clusterer))[metric]["f1"] for run in runs]
+
+
+def gain(runs: list[Run], clusterer: str, baseline: str = "best_first") -> str:
+    """With the p of the paper's t-test."""
+    outcome = compare_counts(counts(runs, baseline), counts(runs, clusterer))
+    return f"{outcome['difference']:+.2f} (p {outcome['t_test']['p']:.2f})"
 
 
 def tables(arguments: Namespace) -> str:
-    repeats = list(product(range(1, arguments.seeds + 1), range(FOLDS)))
-    variants = {name: [f"clustering={name}"] for name in CHOICES}
-    rows: dict[tuple[str, str, str], list[Run]] = {}
-    for corpus, mentions, model in product(arguments.corpora, ("gold", "predicted"), CLASSIFIERS):
-        rows[corpus, mentions, model] = []
-        for index, (seed, fold) in enumerate(repeats):
-            overrides = [
-                "experiment=clustering_paper",
-                f"data={corpus}",
-                f"data.fold={fold}",
-                f"seed={seed}",
-                f"mentions={mentions}",
-                f"model={model}",
-            ]
-            if mentions == "predicted" and model != CLASSIFIERS[0]:  # all three link the same detected mentions
-                overrides.append(f"detector_from={rows[corpus, mentions, CLASSIFIERS[0]][index].folder}")
-            folder = arguments.output / f"{corpus}-{mentions}-{model}" / f"seed-{seed}-fold-{fold}"
-            rows[corpus, mentions, model].append(Run(folder, [*overrides, *arguments.overrides], variants))
-    for model in CLASSIFIERS:
-        execute_all([run for row, runs in rows.items() if row[2] == model for run in runs], arguments.workers, model)
-
-    def scores(runs: list[Run], clusterer: str, split: str, metric: str = "conll") -> list[float]:
-        return [run.metrics(clusterer)[split][metric]["f1"] for run in runs]
-
-    def p_value(runs: list[Run], clusterer: str) -> str:
-        """The paper's t-test against best-first, on the first seed's folds together."""
-        files = ("key.jsonl", "best_first/predictions.jsonl", f"{clusterer}/predictions.jsonl")
-        key, baseline, other = (
-            [doc for run in runs[:FOLDS] for doc in read_documents(run.folder / file)] for file in files
-        )
-        return f"{compare(key, baseline, other)['t_test']['p']:.2f}"
-
-    def gain(runs: list[Run], clusterer: str) -> str:
-        difference = mean(scores(runs, clusterer, "test")) - mean(scores(runs, "best_first", "test"))
-        return f"{difference:+.2f} (p {p_value(runs, clusterer)})"
-
-    others = list(CHOICES)[1:]
+    rows, stages = plan(arguments)
+    execute_all(stages, arguments.workers)
+    others, variants = list(CHOICES)[1:], ("supp_bf_1", "supp_bf_2")
     gains = [
-        [*row, spread(scores(runs, "best_first", "test")), *(gain(runs, name) for name in others)]
-        for row, runs in rows.items()
+        [*row, spread(scores(runs, "best_first")), *(gain(runs, name) for name in others)] for row, runs in rows.items()
     ]
-    everything = [run for runs in rows.values() for run in runs]
+    dynamic = [[*row, *(gain(runs, name, "supp_bf") for name in variants)] for row, runs in rows.items()]
+    on_dev = [f"{mean(run.results[name]['dev'] for runs in stages for run in runs):.2f}" for name in CHOICES]
     details = [
-        [*row, name, *(spread(scores(runs, name, "test", metric)) for metric in ("muc", "bcub", "ceafe", "conll"))]
+        [*row, name, *(spread(scores(runs, name, metric)) for metric in (*CONLL_METRICS, "conll"))]
         for (row, runs), name in product(rows.items(), CHOICES)
     ]
     header = ["Corpus", "Mentions", "Classifier"]
     return "\n".join(
         [
             f"CoNLL F1 on the held-out folds, singletons dropped, {arguments.seeds} seed(s): "
-            "best-first, and each gain on it\n",
+            "best-first, and each gain on it over all the folds' documents\n",
             markdown([[*header, *CHOICES], *gains]),
+            "The gain of each dynamic λ on supp_bf\n",
+            markdown([[*header, *variants], *dynamic]),
             "Mean CoNLL F1 of all those runs on their development documents\n",
-            markdown([list(CHOICES), [f"{mean(scores(everything, name, 'dev')):.2f}" for name in CHOICES]]),
+            markdown([list(CHOICES), on_dev]),
             "Each metric's F1\n",
             markdown([[*header, "Clusterer", "MUC", "B-cubed", "CEAF-e", "CoNLL"], *details]),
         ]
@@ -77,6 +135,9 @@ def tables(arguments: Namespace) -> str:
 
 
 if __name__ == "__main__":
-    options = parser(__doc__, "clustering-paper", seeds=1)
+    options = parser(__doc__, "clustering-paper")
     options.add_argument("--corpora", nargs="+", default=["idnews", "coin"])
+    options.add_argument(
+        "--classifiers", nargs="+", default=CLASSIFIERS, help=f"the others use the detectors of {CLASSIFIERS[0]}"
+    )
     main(tables, options)

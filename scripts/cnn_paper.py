@@ -1,21 +1,47 @@
-"""Tables I to IV of Auliarachman and Purwarianti, on idnews."""
+"""Tables I to IV of Auliarachman and Purwarianti, on idnews, and their network under our defaults."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import product
+from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
 from runs import Run, execute_all, main, parser
 
+from coref_cnn.clustering import Links
+from coref_cnn.clustering.choice import paper_settings
+from coref_cnn.config.settings import Decoding, SingletonMode, SingletonThreshold, TrainJob
+from coref_cnn.corpora import load_corpus
+from coref_cnn.evaluation.scoring import score
 from coref_cnn.evaluation.tables import markdown, spread
+from coref_cnn.models.checkpoint import load_model
+from coref_cnn.training.development import Development
+from coref_cnn.training.run import prepare_device, train
+from coref_cnn.training.scored_split import ScoredSplit, score_split
+from coref_cnn.training.tuning import LINK_THRESHOLDS, tune
 
 GROUPS = ("words", "context", "mention_features")
 COMBINATIONS = [(0,), (1,), (2,), (0, 1), (0, 2), (1, 2), (0, 1, 2)]  # the paper's feature groups 1 to 7
-MODELS, PAIRS, EXCLUSIONS = ("wu_ma", "proposed"), ("all", "suherik"), ("off", "trained", "gold")
-METRICS = ("muc", "bcub", "ceafe", "conll")
+ALL_GROUPS = len(COMBINATIONS)
+MODELS, PAIRS, LOSSES = ("wu_ma", "proposed"), ("all", "suherik"), ("ranking", "cross_entropy")
+METRICS = {"muc": "MUC", "bcub": "B-cubed", "ceafe": "CEAF-e", "conll": "CoNLL"}
+SINGLETON_MEASURES = {
+    "non_singleton_f1": "Non-singleton F1",
+    "singleton_f1": "Singleton F1",
+    "weighted_f1": "Weighted F1",
+    "nya_accuracy": "-nya accuracy",
+    "name_accuracy": "Name accuracy",
+}
+SINGLETON_EPOCHS = {"wu_ma": 6, "proposed": 12}
+CAUTIOUS = 0.02  # the singleton threshold that gave the best chains in cross-validation, 0 aside
+TEST_TUNED = "CoNLL, threshold chosen on test"
 
 # The paper's own figures, to print beside ours.
 PAPER_SINGLETON_F1 = {"wu_ma": (68, 49, 69, 67, 68, 70, 71), "proposed": (68, 46, 69, 67, 69, 68, 62)}
 PAPER_BASELINES = {"random": 7.00, "rules": 44.97, "tree": 60.22}
+PAPER_EXCLUSIONS = {"off": "off", "wu_ma": "trained", "gold": "gold (oracle)"}
 PAPER_CONLL = {
     ("wu_ma", "all"): (29.55, 52.31, 71.84),
     ("wu_ma", "suherik"): (40.34, 52.93, 70.95),
@@ -24,78 +50,132 @@ PAPER_CONLL = {
 }
 
 
+def figures(test: ScoredSplit, decoding: Decoding) -> dict[str, float]:
+    scores = score(test.keys, [result.document for result in test.results(decoding)])
+    table = Links.concatenate(test.tables(decoding))
+    tuned = max(test.conll(table, replace(decoding.clustering, threshold=value)) for value in LINK_THRESHOLDS)
+    found = {metric: scores[metric]["f1"] for metric in METRICS} | {"test_tuned": tuned}
+    if decoding.singletons == "trained":
+        excluded = test.coreferent < decoding.singleton_threshold
+        found |= {"excluded": 100 * excluded.mean(), "wrongly_excluded": 100 * excluded[test.is_coreferent].mean()}
+    return found
+
+
+def measure_linker(classifiers: Mapping[str, Path], job: TrainJob) -> dict[str, Any]:
+    """Test figures as the job decodes; then with no sieve: alone, after the oracle, and after each classifier."""
+    train(job)
+    corpus, model = load_corpus(job.data, "id"), load_model(str(job.output_dir)).to(prepare_device(job))
+
+    def scored() -> list[ScoredSplit]:
+        return [score_split(model, corpus, split, True) for split in ("dev", "test")]
+
+    def as_in_paper(exclusion: SingletonMode, threshold: SingletonThreshold = "own") -> dict[str, float]:
+        decoding = replace(
+            model.decoding, clustering=paper_settings("best_first", None), singletons=exclusion, sieve=()
+        )
+        return figures(test, tune(Development([dev]), decoding, threshold, choose_rules=False))
+
+    dev, test = scored()
+    found = {"default": figures(test, model.decoding), "off": as_in_paper("off"), "gold": as_in_paper("gold")}
+    for name, folder in classifiers.items():
+        model.singletons = load_model(folder).to(model.device).singletons
+        dev, test = scored()
+        found |= {name: as_in_paper("trained"), f"{name}-cautious": as_in_paper("trained", CAUTIOUS)}
+    return found
+
+
+def measure_singletons(job: TrainJob) -> dict[str, Any]:
+    metrics = train(job)
+    return {split: metrics[split]["singleton_classifier"] for split in ("dev", "test")}
+
+
+def cells(runs: list[Run], part: str, *names: str) -> list[str]:
+    return [spread([run.results[part][name] for run in runs]) for name in names]
+
+
 def tables(arguments: Namespace) -> str:
-    def seeded(name: str, *overrides: str, exclusions: Sequence[str] = ()) -> list[Run]:
-        variants = {mode: [f"singletons={mode}"] for mode in exclusions}
-        return [
-            Run(
-                arguments.output / name / f"seed-{seed}",
-                [*(item.replace("{seed}", str(seed)) for item in overrides), f"seed={seed}", *arguments.overrides],
-                variants,
-            )
-            for seed in range(1, arguments.seeds + 1)
-        ]
+    few, many = arguments.seeds, max(arguments.seeds, arguments.main_seeds)
 
-    singletons = {
-        (model, number): seeded(
-            f"singletons-{model}-{number}",
-            "experiment=cnn_paper_singletons",
-            f"singleton_model={model}",
-            *(f"singleton_model.{group}={index in chosen}" for index, group in enumerate(GROUPS)),
-        )
-        for model, (number, chosen) in product(MODELS, enumerate(COMBINATIONS, 1))
+    def run(name: str, seed: int, measure: Callable[[TrainJob], dict[str, Any]], *overrides: str) -> Run:
+        folder = arguments.output / name / f"seed-{seed}"
+        return Run(folder, [*overrides, f"seed={seed}", *arguments.overrides], measure)
+
+    def classifier(model: str, number: int, seed: int) -> Run:
+        groups = (f"singleton_model.{name}={index in COMBINATIONS[number - 1]}" for index, name in enumerate(GROUPS))
+        overrides = [f"singleton_model={model}", f"singleton_training.epochs={SINGLETON_EPOCHS[model]}", *groups]
+        name = f"singletons-{model}-{number}"
+        return run(name, seed, measure_singletons, "experiment=cnn_paper_singletons", *overrides)
+
+    def system(model: str, pairs: str, loss: str, seed: int) -> Run:
+        """With every default but these, so that one network serves both the paper's tables and ours."""
+        folders = {name: classifier(name, ALL_GROUPS, seed).folder for name in MODELS}
+        overrides = [f"model={model}", f"loss={loss}", f"training.pairs={pairs}"]
+        overrides += ["data=idnews", f"singleton_from={folders['proposed']}"]
+        return run(f"{model}-{pairs}-{loss}", seed, partial(measure_linker, folders), *overrides)
+
+    def baseline(name: str, seed: int) -> Run:
+        return run(name, seed, partial(measure_linker, {}), "experiment=cnn_paper_baselines", f"model={name}")
+
+    def seeded(make: Callable[..., Run], seeds: int, *row: Any) -> list[Run]:
+        return [make(*row, seed) for seed in range(1, seeds + 1)]
+
+    whole = {(model, ALL_GROUPS): seeded(classifier, many, model, ALL_GROUPS) for model in MODELS}
+    parts = {row: seeded(classifier, few, *row) for row in product(MODELS, range(1, ALL_GROUPS))}
+    ours = {loss: seeded(system, many, "proposed", "all", loss) for loss in LOSSES}
+    others = {row: seeded(system, few, *row, "cross_entropy") for row in PAPER_CONLL if row != ("proposed", "all")}
+    baselines = {name: seeded(baseline, few, name) for name in PAPER_BASELINES}
+    stages = [whole], [ours, others, baselines, parts]
+    execute_all([[run for rows in own for runs in rows.values() for run in runs] for own in stages], arguments.workers)
+    sections = {
+        "Table I": singleton_table(whole | parts),
+        "Tables II to IV": coreference_table(baselines, others | {("proposed", "all"): ours["cross_entropy"]}),
+        "proposed, with our defaults and with each singleton classifier": exclusion_table(ours),
     }
-    baselines = {name: seeded(name, "experiment=cnn_paper_baselines", f"model={name}") for name in PAPER_BASELINES}
-    best_singletons = f"singleton_from={arguments.output}/singletons-wu_ma-7/seed-{{seed}}"  # as in the paper
-    systems = {
-        (model, pairs): seeded(
-            f"{model}-{pairs}",
-            "experiment=cnn_paper",
-            f"model={model}",
-            f"training.pairs={pairs}",
-            best_singletons,
-            exclusions=("off", "gold"),
-        )
-        for model, pairs in product(MODELS, PAIRS)
-    }
-    for title, group in (("Table I", singletons), ("Baselines", baselines), ("Tables III and IV", systems)):
-        execute_all([run for runs in group.values() for run in runs], arguments.workers, title)
+    protocol = "idnews test, gold mentions, singletons dropped; mean ± standard deviation of the seeds"
+    return "\n".join(f"{title} ({protocol})\n\n{markdown(rows)}" for title, rows in sections.items())
 
-    def classifier(runs: list[Run], split: str, name: str) -> str:
-        return spread([run.metrics()[split]["singleton_classifier"][name] for run in runs])
 
-    def scores(runs: list[Run], variant: str = "") -> list[str]:
-        return [spread([run.metrics(variant)["test"][metric]["f1"] for run in runs]) for metric in METRICS]
-
-    measures = ("non_singleton_f1", "singleton_f1", "weighted_f1", "nya_accuracy", "name_accuracy")
-    first = [
-        [
-            "Sizes",
-            "Groups",
-            "Dev non-singleton F1",
-            "Non-singleton F1",
-            "Singleton F1",
-            "Weighted F1",
-            "-nya accuracy",
-            "Name accuracy",
-            "Paper's non-singleton F1",
-        ]
+def singleton_table(classifiers: Mapping[tuple[str, int], list[Run]]) -> list[list[Any]]:
+    rows: list[list[Any]] = [
+        ["Sizes", "Groups", "Seeds", "Dev non-singleton F1", *SINGLETON_MEASURES.values(), "Paper's non-singleton F1"]
     ]
-    for (model, number), runs in singletons.items():
-        ours = [classifier(runs, "dev", measures[0]), *(classifier(runs, "test", name) for name in measures)]
-        first.append([model, str(number), *ours, str(PAPER_SINGLETON_F1[model][number - 1])])
-    second = [["Model", "Pairs", "Singleton exclusion", "MUC", "B-cubed", "CEAF-e", "CoNLL", "Paper's CoNLL"]]
-    for name, runs in baselines.items():
-        second.append(
-            [name, "suherik" if name == "tree" else "all", "off", *scores(runs), f"{PAPER_BASELINES[name]:.2f}"]
-        )
-    for system, runs in systems.items():
-        for mode, paper in zip(EXCLUSIONS, PAPER_CONLL[system], strict=True):
-            label = "gold (oracle)" if mode == "gold" else mode
-            second.append([*system, label, *scores(runs, "" if mode == "trained" else mode), f"{paper:.2f}"])
-    protocol = f"idnews test, gold mentions, singletons dropped; mean ± standard deviation of {arguments.seeds} seeds"
-    return f"Table I ({protocol})\n\n{markdown(first)}\nTables II to IV ({protocol})\n\n{markdown(second)}"
+    for model in MODELS:
+        for number, paper in enumerate(PAPER_SINGLETON_F1[model], 1):
+            runs = classifiers[model, number]
+            ours = [*cells(runs, "dev", "non_singleton_f1"), *cells(runs, "test", *SINGLETON_MEASURES)]
+            rows.append([model, number, len(runs), *ours, paper])
+    return rows
+
+
+def coreference_table(
+    baselines: Mapping[str, list[Run]], systems: Mapping[tuple[str, str], list[Run]]
+) -> list[list[Any]]:
+    def row(model: str, pairs: str, exclusion: str, runs: list[Run], paper: float) -> list[Any]:
+        ours = cells(runs, exclusion, *METRICS, "test_tuned")
+        return [model, pairs, PAPER_EXCLUSIONS[exclusion], len(runs), *ours, f"{paper:.2f}"]
+
+    rows = [["Model", "Pairs", "Singleton exclusion", "Seeds", *METRICS.values(), TEST_TUNED, "Paper's CoNLL"]]
+    for name, paper in PAPER_BASELINES.items():
+        rows.append(row(name, "suherik" if name == "tree" else "all", "off", baselines[name], paper))
+    for system, papers in PAPER_CONLL.items():
+        rows += [row(*system, own, systems[system], paper) for own, paper in zip(PAPER_EXCLUSIONS, papers, strict=True)]
+    return rows
+
+
+def exclusion_table(by_loss: Mapping[str, list[Run]]) -> list[list[Any]]:
+    decodings = {"default": "the defaults", "off": "no sieve, no exclusion"}
+    decodings |= {model: f"no sieve, the {model} classifier at its best F1" for model in MODELS}
+    decodings |= {f"{model}-cautious": f"no sieve, the {model} classifier at {CAUTIOUS}" for model in MODELS}
+    rows: list[list[Any]] = [
+        ["Loss", "Decoding", "Seeds", "CoNLL", TEST_TUNED, "% of mentions excluded", "% of non-singletons excluded"]
+    ]
+    for (loss, runs), (part, title) in product(by_loss.items(), decodings.items()):
+        shares = ["", ""] if part == "off" else cells(runs, part, "excluded", "wrongly_excluded")
+        rows.append([loss, title, len(runs), *cells(runs, part, "conll", "test_tuned"), *shares])
+    return rows
 
 
 if __name__ == "__main__":
-    main(tables, parser(__doc__, "cnn-paper", seeds=3))
+    options = parser(__doc__, "cnn-paper")
+    options.add_argument("--main-seeds", type=int, default=5, help="for proposed on all pairs, and both classifiers")
+    main(tables, options)

@@ -3,59 +3,55 @@
 import argparse
 import multiprocessing
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
 from tqdm import tqdm
 
 from coref_cnn.common.errors import CorefError
-from coref_cnn.common.files import read_json
+from coref_cnn.common.files import read_json, write_json
 from coref_cnn.config.launch import compose
-from coref_cnn.config.settings import EvaluateJob, TrainJob
-from coref_cnn.training.rescoring import Evaluator
-from coref_cnn.training.run import train
+from coref_cnn.config.settings import TrainJob, flat_settings
+
+_RESULTS = "results.json"
 
 
 @dataclass(frozen=True)
 class Run:
-    """A model that is trained once, and evaluated under each of `variants`."""
+    """`measure` trains the job that the overrides describe, and returns its figures, which the folder keeps."""
 
     folder: Path
     overrides: Sequence[str]
-    variants: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    measure: Callable[[TrainJob], dict[str, Any]]
 
-    def metrics(self, variant: str = "") -> dict[str, Any]:
-        return read_json(self.folder / variant / "metrics.json")
+    def execute(self) -> None:
+        own = [f"output_dir={self.folder}", "skip_finished=true", "threads=1"]
+        job, file = compose([*self.overrides, *own], TrainJob, shared=True), self.folder / _RESULTS
+        if not file.exists():
+            write_json(file, self.measure(job) | {"settings": flat_settings(job)})
+        elif read_json(file)["settings"] != flat_settings(job):
+            raise CorefError(f"{self.folder} holds a run with other settings; choose another --output")
 
-
-def execute(run: Run) -> None:
-    job = compose(
-        [*run.overrides, f"output_dir={run.folder}", "skip_finished=true", "threads=1"], TrainJob, shared=True
-    )
-    train(job)
-    evaluator = None
-    for name, overrides in run.variants.items():
-        if not (run.folder / name / "metrics.json").exists():
-            paths = [f"checkpoint={run.folder}", f"output_dir={run.folder / name}", "threads=1"]
-            evaluation = replace(compose([*overrides, *paths], EvaluateJob), data=job.data)
-            evaluator = evaluator or Evaluator(evaluation)
-            evaluator.run(evaluation)
+    @cached_property
+    def results(self) -> dict[str, Any]:
+        return read_json(self.folder / _RESULTS)
 
 
-def execute_all(runs: Sequence[Run], workers: int, title: str) -> None:
+def execute_all(stages: Sequence[Sequence[Run]], workers: int) -> None:
+    """A run may use the models of earlier stages."""
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        for _ in tqdm(pool.map(execute, runs), title, len(runs)):
+        for _ in tqdm((done for runs in stages for done in pool.map(Run.execute, runs)), total=sum(map(len, stages))):
             pass
 
 
-def parser(description: str | None, output: str, seeds: int) -> argparse.ArgumentParser:
+def parser(description: str | None, output: str) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--output", type=Path, default=Path("outputs") / output, help="finished runs here are kept")
-    options.add_argument("--seeds", type=int, default=seeds)
+    options.add_argument("--seeds", type=int, default=3)
     options.add_argument("--workers", type=int, default=2)
     options.add_argument("overrides", nargs="*", help="Hydra overrides for every run, such as training.epochs=2")
     return options

@@ -11,6 +11,7 @@ from coref_cnn.features.buckets import BUCKETS
 from coref_cnn.features.candidates import MentionPairs
 from coref_cnn.features.forms import Kind
 from coref_cnn.features.pair_categories import PAIR_CATEGORIES
+from coref_cnn.features.pair_numbers import PAIR_NUMBERS
 from coref_cnn.features.sieve import RULES, sure_links
 from coref_cnn.features.token_features import TOKEN_CATEGORIES, Tokens
 from coref_cnn.features.words import Words
@@ -42,9 +43,9 @@ def test_pair_features_against_the_authors_table(corpus):
     mentions = mentions_of(read_documents(path), "id")
     assert listed(candidates(mentions)) == sorted(zip(anaphor.tolist(), antecedent.tolist(), strict=True))
     names, ours = paper_features(mentions, anaphor, antecedent)
-    theirs = np.array([[int(row[name]) for name in names] for row in rows])
+    theirs = np.array([[int(row[name.replace("next_after_comma", "appositive")]) for name in names] for row in rows])
     assert (ours > theirs).sum(axis=0).tolist() == [3, 3, 28, 0, 0, 0, 0, 0, 0]
-    assert (ours < theirs).sum(axis=0).tolist() == [3, 3, 0, 0, 78, 0, 0, 0, 0]
+    assert (ours < theirs).sum(axis=0).tolist() == [3, 3, 0, 0, 0, 0, 0, 0, 0]
 
 
 def test_the_four_mention_features_and_nine_pair_features():
@@ -57,6 +58,22 @@ def test_the_four_mention_features_and_nine_pair_features():
         [0, 0, 0, 0, 1, 1, 0, 1, 1],
         [0, 0, 0, 1, 0, 0, 1, 8, 3],
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "theirs", "ours"),
+    [
+        ("[Ann], [my aunt]", True, True),
+        ("[the cook], [my aunt]", True, False),
+        ("[Ann], who met [Bob]", True, False),
+        ("[Ann] left, and [Bob] came", False, False),
+        ("[Ann], [Eve], [Bob]", False, False),
+    ],
+)
+def test_the_two_appositive_features(text, theirs, ours):
+    mentions = mentions_of([parse_marked(text, "en")])
+    pair = MentionPairs(mentions, np.array([len(mentions) - 1]), np.array([0]))
+    assert PAIR_NUMBERS.select(["is_next_after_comma", "is_appositive"])(pair).tolist() == [[theirs, ours]]
 
 
 NAME, PRONOUN = 1, 2  # broad kinds

@@ -40,7 +40,7 @@ def seeded():
 @pytest.fixture(scope="module")
 def window():
     sizes = "tokens=4 filters=8 widths=[2] input_tower=[8] group_tower=[16] final_tower=[16] dropout=0"
-    return compose([f"model.{size}" for size in sizes.split()], TrainJob)
+    return compose([f"model.{size}" for size in [*sizes.split(), "vector_scale=0.25"]], TrainJob)
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +139,8 @@ def task(cue):
 
 def accuracy(job, architecture, cue):
     network, documents = network_of(architecture, ("thing",)), list(task(cue))
+    if architecture.recipe == "proposed":
+        torch.nn.init.zeros_(network.linker.final[-1].bias)  # here half of the pairs corefer
     objective = Objective(network, ENGLISH, job.candidates, job.training)
     examples = [versions[0] for versions in make_examples(documents, "gold", job.training, ENGLISH)]
     optimizer = torch.optim.Adam(network.parameters(), lr=0.01, fused=True)

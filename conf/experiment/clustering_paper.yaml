@@ -4,11 +4,13 @@ defaults:
   - override /data: idnews
   - override /loss: cross_entropy
   - override /model: mlp
-  - override /vectors: shipped
+  - override /vectors: pinned
   - override /clustering: supp_bf_2
 
 data:
   folds: 5
+candidates:
+  detector_doubt: false  # as in the paper, the clusterers read the pair classifier's own probabilities
 singletons: "off"
 training:
   epochs: 6

@@ -7,3 +7,6 @@ defaults:
   - override /singleton_model: wu_ma
 
 sieve: "off"
+singleton_threshold: own
+singleton_training:
+  epochs: 6

@@ -1,2 +1,7 @@
+# @package _global_
 defaults:
-  - /network@_here_: proposed
+  - /network@model: proposed
+
+training:
+  epochs: 12
+  learning_rate: 0.006

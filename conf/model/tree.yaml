@@ -8,6 +8,6 @@ singletons: "off"
 model:
   estimator: tree
   features:
-    pair: [is_exact_match, is_words_match, is_substring, is_abbreviation, is_appositive, is_nearest_candidate]
+    pair: [is_exact_match, is_words_match, is_substring, is_abbreviation, is_next_after_comma, is_nearest_candidate]
 training:
   pairs: suherik

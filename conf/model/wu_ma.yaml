@@ -3,6 +3,6 @@ defaults:
   - /network@model: wu_ma
 
 training:
-  epochs: 10
-  learning_rate: 0.0003
+  epochs: 6
+  learning_rate: 0.001
   max_mentions: 300

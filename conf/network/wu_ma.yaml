@@ -10,3 +10,5 @@ convolutions: 5
 input_tower: [200, 200, 200, 200, 200]
 group_tower: [200, 200, 200, 200, 200]
 final_tower: [200, 200, 200, 200, 200, 200, 200, 200, 200, 200]
+vector_scale: 0.1
+dropout: 0.02  # more drowns twenty layers

@@ -1,4 +1,5 @@
-# word2vec for the papers' models. For a document model: the shipped table of its language, if there is one.
+# The pinned table for the papers' models, and the shipped one for a document model. word2vec if the language has none,
+# or if the papers' models are given data.unlabelled or a setting of word2vec.yaml.
 defaults:
   - word2vec
   - _self_

@@ -51,6 +51,10 @@ class ClassicalModel(Architecture, frozen=True, tag="classical"):
         }
 
     @property
+    def default_vectors(self) -> Literal["pinned"]:
+        return "pinned"
+
+    @property
     def recipe(self) -> str:
         return self.estimator
 

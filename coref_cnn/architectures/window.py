@@ -1,7 +1,7 @@
 """The network of Auliarachman and Purwarianti: CNNs over a mention's words and its two contexts, and towers."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -24,8 +24,9 @@ from coref_cnn.nn.tensors import Columns, pad_rows, take, tensor
 from coref_cnn.nn.word_vectors import FrozenVectors
 from coref_cnn.vectors.table import VectorTable
 
-_VECTOR_SCALE = 0.25  # keeps the pooled filters on the scale of the binary features
 _WIDE = 128  # in narrower layers, converting to bfloat16 costs more than it saves
+# Outputs start at the log odds of their classes in news: one pair in 80 corefers, and one mention in 6.
+_LINK_PRIOR, _COREFERENT_PRIOR = -4.4, -1.6
 _HALF_GAIN = 0.5**0.5  # the sum of two halves has the variance of one layer
 
 
@@ -41,10 +42,17 @@ class WindowModel(Architecture, frozen=True, tag="window"):
     input_tower: Sizes
     group_tower: Sizes
     final_tower: Sizes
+    separate_contexts: bool
+    equal_lengths: bool
+    vector_scale: Annotated[float, Meta(gt=0, le=10)]
     dropout: Rate
+    word_dropout: Rate
+    vector_dropout: Rate
+    filter_dropout: Rate
 
     catalogues: ClassVar[Mapping[str, Catalogue]] = {"mention": MENTION_NUMBERS, "pair": PAIR_NUMBERS}
     uses: ClassVar[tuple[str, ...]] = ("model", "singleton_model")
+    adjustable: ClassVar[tuple[str, ...]] = ("dropout", "word_dropout", "vector_dropout", "filter_dropout")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,7 +65,8 @@ class WindowModel(Architecture, frozen=True, tag="window"):
     def group_sizes(self) -> list[int]:
         """The width of each feature group that is on, in one mention's vector."""
         size = self.input_tower[-1]
-        return [size] * self.words + [2 * size] * self.context + [size] * self.mention_features
+        contexts = [size, size] if self.separate_contexts else [2 * size]
+        return [size] * self.words + contexts * self.context + [size] * self.mention_features
 
     def modules(self, blueprint: Blueprint, table: VectorTable | None, saved: Saved | None) -> dict[str, nn.Module]:
         assert table is not None
@@ -69,13 +78,27 @@ class WindowModel(Architecture, frozen=True, tag="window"):
         return {"encoder": FrozenVectors(table), "embedder": embedder, **head}
 
     @property
+    def default_vectors(self) -> Literal["pinned"]:
+        return "pinned"
+
+    @property
     def recipe(self) -> str:
         return "wu_ma" if self.name == "wu_ma" else "proposed"
 
     def idle_rules(self) -> Iterator[IdleRule]:
-        yield not (self.words or self.context), "tokens filters widths convolutions", "no words are read"
+        of_words = "tokens filters widths convolutions equal_lengths vector_scale *_dropout"
+        yield not (self.words or self.context), of_words, "no words are read"
+        yield not self.context, "separate_contexts", "context is false"
         yield not self.mention_features, "features.mention", "mention_features is false"
         yield not self.pair_features, "features.pair", "pair_features is false"
+
+
+def _tower(sizes: Sequence[int], dropout: float) -> nn.Sequential:
+    """With dropout between its dense layers."""
+    layers = tower(sizes)
+    for place in range(1, len(layers) - 1, 2):
+        layers[place] = nn.Sequential(layers[place], Dropout(dropout))
+    return layers
 
 
 class WindowCNN(nn.Module):
@@ -91,7 +114,7 @@ class WindowCNN(nn.Module):
             nn.ModuleList(he_linear(width * self.filters, self.filters) for _ in range(settings.convolutions - 1))
             for width in self.widths
         )
-        self.dropout = Dropout(settings.dropout)
+        self.dropout = Dropout(settings.filter_dropout)
         self.dense = tower([self.filters * len(self.widths), settings.input_tower[-1]])
 
     def forward(self, vectors: Tensor, windows: Tensor) -> Tensor:
@@ -125,14 +148,15 @@ class WindowEmbedder(Embedder):
 
     def __init__(self, settings: WindowModel, dimension: int, features: FeatureSet, roles: int) -> None:
         super().__init__()
-        self.tokens, self.features, self.roles = settings.tokens, features, roles
+        self.settings, self.tokens, self.features, self.roles = settings, settings.tokens, features, roles
         self.wide = settings.filters >= _WIDE
+        self.dropout = Dropout(settings.vector_dropout)
         self.read = ("words",) * settings.words + ("before", "after") * settings.context
         self.cnns = nn.ModuleList(WindowCNN(settings, dimension) for _ in range(roles * len(self.read)))
         self.towers = nn.ModuleList(
-            tower([len(features), *settings.input_tower]) for _ in range(roles * settings.mention_features)
+            _tower([len(features), *settings.input_tower], settings.dropout)
+            for _ in range(roles * settings.mention_features)
         )
-        self.dropout = Dropout(settings.dropout)
 
     def inputs(self, mentions: Mentions, stretch: slice) -> WindowInputs:
         words = mentions.words
@@ -157,23 +181,28 @@ class WindowEmbedder(Embedder):
         roles = [self.in_role(role, windows, numbers) for role in range(self.roles)]
         return torch.cat(roles, dim=1)[: len(inputs.numbers.values)]
 
-    @staticmethod
-    def padded_vectors(encoded: Encoded) -> Tensor:
+    def padded_vectors(self, encoded: Encoded) -> Tensor:
         """What windows index: a row of zeros, then the tokens."""
-        return pad_rows(F.pad(encoded.vectors * _VECTOR_SCALE, (0, 0, 1, 0)))
+        vectors, settings = encoded.vectors, self.settings
+        if settings.equal_lengths:  # a word that is the mean of several rows would be shorter than a known one
+            vectors = F.rms_norm(vectors, vectors.shape[1:])
+        if self.training and settings.word_dropout:
+            vectors = vectors * (torch.rand_like(vectors[:, :1]) >= settings.word_dropout)
+        return pad_rows(F.pad(self.dropout(vectors) * settings.vector_scale, (0, 0, 1, 0)))
 
     def in_role(self, role: int, windows: list[tuple[Tensor, Tensor]], numbers: Tensor) -> Tensor:
         """From each CNN's vectors and windows, and the mention features, to [mentions, sum(group_sizes)]."""
         with low_precision(numbers, self.training and self.wide):
             parts = [self.cnns[role * len(windows) + index](*window) for index, window in enumerate(windows)]
             parts += [self.towers[role](numbers)] if self.towers else []
-        return self.dropout(torch.cat([numbers[:, :0], *parts], dim=1))
+        return torch.cat([numbers[:, :0], *parts], dim=1)
 
 
-def _final_tower(settings: WindowModel, groups: int) -> nn.Sequential:
-    return nn.Sequential(
-        Dropout(settings.dropout), tower([groups, *settings.final_tower]), nn.Linear(settings.final_tower[-1], 1)
-    )
+def _final_tower(settings: WindowModel, groups: int, prior: float) -> nn.Sequential:
+    """Its first place is empty, since saved weights are named by their places."""
+    output = nn.Linear(settings.final_tower[-1], 1)
+    nn.init.constant_(output.bias, prior)
+    return nn.Sequential(nn.Identity(), _tower([groups, *settings.final_tower], settings.dropout), output)
 
 
 class WindowSingletonHead(nn.Module):
@@ -182,8 +211,8 @@ class WindowSingletonHead(nn.Module):
     def __init__(self, settings: WindowModel) -> None:
         super().__init__()
         self.sizes = settings.group_sizes
-        self.groups = nn.ModuleList(tower([size, *settings.group_tower]) for size in self.sizes)
-        self.final = _final_tower(settings, len(self.sizes) * settings.group_tower[-1])
+        self.groups = nn.ModuleList(_tower([size, *settings.group_tower], settings.dropout) for size in self.sizes)
+        self.final = _final_tower(settings, len(self.sizes) * settings.group_tower[-1], _COREFERENT_PRIOR)
 
     def forward(self, vectors: Tensor) -> Tensor:  # [mentions, sum(group_sizes)] -> [mentions]
         groups = [group(part) for group, part in zip(self.groups, vectors.split(self.sizes, dim=1), strict=True)]
@@ -206,10 +235,13 @@ class WindowLinker(Linker):
         self.features = settings.feature_set("pair")
         self.wide = settings.group_tower[0] >= _WIDE
         self.entries = nn.ModuleList(he_linear(size, settings.group_tower[0]) for size in self.sizes * 2)
-        self.groups = nn.ModuleList(tower(settings.group_tower) for _ in self.sizes)
-        self.relation = tower([len(self.features), *settings.input_tower]) if settings.pair_features else None
+        self.groups = nn.ModuleList(_tower(settings.group_tower, settings.dropout) for _ in self.sizes)
+        self.dropout = Dropout(settings.dropout * (len(settings.group_tower) > 1))
+        self.relation = (
+            _tower([len(self.features), *settings.input_tower], settings.dropout) if settings.pair_features else None
+        )
         width = len(self.sizes) * settings.group_tower[-1] + settings.pair_features * settings.input_tower[-1]
-        self.final = _final_tower(settings, width)
+        self.final = _final_tower(settings, width, _LINK_PRIOR)
 
     def inputs(self, pairs: Pairs) -> WindowPairInputs:
         anaphor, antecedent = map(tensor, pairs.flat_places)
@@ -228,8 +260,9 @@ class WindowLinker(Linker):
         return [entry(part) * _HALF_GAIN for entry, part in zip(self.entries, parts, strict=True)]
 
     def combine(self, halves: list[Tensor], features: Tensor) -> Tensor:  # one row for each pair -> [pairs]
+        sides = zip(self.groups, halves, halves[len(self.groups) :], strict=False)
         with low_precision(features, self.training and self.wide):
-            parts = [group((halves[i] + halves[i + len(self.sizes)]).relu()) for i, group in enumerate(self.groups)]
+            parts = [group(self.dropout((anaphor + antecedent).relu_())) for group, anaphor, antecedent in sides]
             parts += [self.relation(features)] if self.relation else []
             hidden = self.final[:-1](torch.cat(parts, dim=1))
         return self.final[-1](hidden.float())[:, 0]

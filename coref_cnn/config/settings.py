@@ -23,6 +23,7 @@ ClustererName = Literal[
 ]
 SieveRule = Literal["exact", "partial", "abbreviation", "spelling"]
 SingletonMode = Literal["off", "trained", "gold"]
+SingletonThreshold = Share | Literal["own"] | None
 MentionMode = Literal["gold", "predicted"]
 Coverage = Literal["all", "chains", "entities", "some"]
 Selection = Literal["conll", "pronouns"]
@@ -73,7 +74,7 @@ class Data(Settings, frozen=True):
 
 
 class Vectors(Settings, frozen=True):
-    source: Literal["word2vec", "file", "shipped", "huggingface", "teacher", "auto"]
+    source: Literal["word2vec", "file", "pinned", "shipped", "huggingface", "teacher", "auto"]
     path: str | None
     dimension: Size
     max_words: Count
@@ -84,6 +85,7 @@ class Candidates(Settings, frozen=True):
     window: Count | None
     same_name: Annotated[int, Meta(ge=0, le=64)]
     mention_threshold: Annotated[float, Meta(gt=0, lt=1)]
+    detector_doubt: bool = True
 
 
 class Training(Settings, frozen=True):
@@ -172,7 +174,7 @@ class Job(Settings, frozen=True):
     overwrite: bool
     device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
     threads: Count | None
-    singleton_threshold: Share | None
+    singleton_threshold: SingletonThreshold
 
 
 class TrainJob(Job, frozen=True):
@@ -199,7 +201,7 @@ class TrainJob(Job, frozen=True):
     skip_finished: bool
 
     def __post_init__(self) -> None:
-        tuned = None in (self.clustering.threshold, self.singleton_threshold) or self.sieve == "auto"
+        tuned = self.clustering.threshold is None or self.singleton_threshold in (None, "own") or self.sieve == "auto"
         if self.data.train_on_dev and (tuned or self.clustering.tune):
             raise ValueError(
                 "data.train_on_dev leaves nothing to tune on: set clustering.threshold, singleton_threshold and sieve"

@@ -47,6 +47,14 @@ def is_appositive(pairs: MentionPairs) -> Array:
 
 
 @PAIR_NUMBERS.add()
+def is_next_after_comma(pairs: MentionPairs) -> Array:
+    """The CNN paper's appositive: a comma closes the antecedent, and the anaphor is the next mention, however far."""
+    mentions, tokens = pairs.mentions, pairs.mentions.words.tokens
+    closed = [tokens[end - 1][-1] == "," or tokens[end : end + 1] == [","] for end in mentions.end.tolist()]
+    return is_nearest_candidate(pairs) & np.array(closed, dtype=bool)[pairs.antecedent]
+
+
+@PAIR_NUMBERS.add()
 def is_nearest_candidate(pairs: MentionPairs) -> Array:
     return pairs.anaphor - pairs.antecedent == 1
 

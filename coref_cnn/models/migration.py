@@ -34,6 +34,18 @@ _FEATURES_IN_1 = {
 }
 
 
+_ONCE_BUILT_IN = {
+    "window": {
+        "separate_contexts": False,
+        "equal_lengths": False,
+        "vector_scale": 0.25,
+        "word_dropout": 0.0,
+        "vector_dropout": 0.0,
+        "filter_dropout": 0.2,
+    }
+}
+
+
 def _from_1(manifest: Manifest) -> None:
     manifest |= {"training_data": [], "fingerprints": {}}
     for blueprint in (network["blueprint"] for network in manifest["networks"]):
@@ -46,6 +58,13 @@ def _from_1(manifest: Manifest) -> None:
             architecture |= {"adapter_rank": 0, "layers": None, "spacing": False}
 
 
+def _with_later_settings(manifest: Manifest) -> None:
+    """A setting that a folder lacks has the value that was built in when the folder was saved."""
+    for blueprint in (network["blueprint"] for network in manifest["networks"]):
+        architecture = blueprint["architecture"]
+        blueprint["architecture"] = _ONCE_BUILT_IN.get(architecture["kind"], {}) | architecture
+
+
 _MIGRATIONS: dict[int, Callable[[Manifest], None]] = {1: _from_1}  # from each version to the next
 
 
@@ -56,4 +75,5 @@ def migrate(manifest: Manifest, file: Path) -> Manifest:
         )
     for version in range(saved, FORMAT_VERSION):
         _MIGRATIONS[version](manifest)
+    _with_later_settings(manifest)
     return manifest | {"format_version": FORMAT_VERSION}

@@ -49,6 +49,11 @@ class Model:
         known = self.linker.blueprint.conventions if self.linker else ()
         return wanted if wanted in known else next(iter(known), "")
 
+    @property
+    def counts_doubt(self) -> bool:
+        """Whether the detector's doubt about two mentions lowers their link. A linker that detects was trained so."""
+        return self.candidates.detector_doubt or (self.linker is not None and "detect" in self.linker.tasks)
+
     def to(self, device: torch.device) -> "Model":
         """Make ready for resolving."""
         self.device = device

@@ -60,7 +60,7 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
     @property
-    def default_vectors(self) -> Literal["word2vec", "shipped"] | None:
+    def default_vectors(self) -> Literal["word2vec", "pinned", "shipped"] | None:
         """What `vectors=auto` means. None if it reads no table."""
         return "word2vec"
 

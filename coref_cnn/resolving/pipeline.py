@@ -95,7 +95,7 @@ def _score_batch(
     turns = Turns(words)
     mentions, logits, vectors = _read(model, words, given, readers, turns)
     confidence = sigmoid(logits) if len(logits) else np.ones(len(mentions))
-    mention_logits = torch.from_numpy(logits).to(model.device) if len(logits) else None
+    mention_logits = torch.from_numpy(logits).to(model.device) if len(logits) and model.counts_doubt else None
     coreferent = None
     if model.singletons:
         found = [model.singletons.singletons(part) for part in vectors[model.singletons].split(4096) if len(part)]

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from coref_cnn.clustering import Links
+from coref_cnn.clustering.choice import choose_links
+from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document
 from coref_cnn.config.settings import Clustering, Decoding, Selection
 from coref_cnn.training.scored_split import ScoredSplit
@@ -40,6 +43,20 @@ class Development:
             return measures if split.is_partial and measures else measures | {"conll": split.conll(whole, clustering)}
 
         return lambda clustering: [of_split(*own, clustering) for own in zip(self.splits, tables, joined, strict=True)]
+
+    def link_ratios(self, decoding: Decoding, thresholds: Sequence[float]) -> Array:
+        """For each threshold, the mentions that get an antecedent, over those that have one in the key.
+
+        A split that is annotated in part does not say how many have one.
+        """
+        made, wanted = np.ones(len(thresholds)), 1  # so that neither is 0
+        for split in self.splits:
+            if not split.is_partial:
+                table = Links.concatenate(split.tables(decoding))
+                chosen = (choose_links(table, replace(decoding.clustering, threshold=value)) for value in thresholds)
+                made += [len(np.unique(links.anaphor)) for links in chosen]
+                wanted += sum(len(cluster) - 1 for key in split.keys for cluster in key.clusters or ())
+        return made / wanted
 
     def score(self, measures: list[dict[str, float]]) -> float:
         rows = [(value, voice) for own, voice in zip(measures, self.voices, strict=True) for value in own.values()]

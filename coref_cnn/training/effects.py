@@ -101,7 +101,9 @@ def _stage_rules(job: TrainJob) -> Iterator[_Rule]:
     if job.mentions == "gold":
         yield True, "training", "retokenize restyle tag_weight", "it needs mentions=predicted"
         yield True, "model", "max_width features.detection", "it needs mentions=predicted"
-        yield not job.detector_from, "candidates", "mention_threshold", "it needs mentions=predicted"
+        yield not job.detector_from, "candidates", "mention_threshold detector_doubt", "it needs mentions=predicted"
+    learns_doubt = isinstance(model, SpanModel) and job.mentions == "predicted"
+    yield learns_doubt, "candidates", "detector_doubt", f"model={model.name} is trained with it, and always counts it"
     yield not isinstance(model, SpanModel), "training", "*_weight", "it needs model=dilated or model=transformer"
     if isinstance(model, ClassicalModel):
         reason = f"model={model.estimator} is fitted in one step"
@@ -135,7 +137,7 @@ def _vector_rules(job: TrainJob) -> Iterator[_Rule]:
     reason = f"the vectors' source is {' and '.join(sorted(sources))}"
     yield "word2vec" not in sources, "vectors", "epochs", reason
     yield not sources & {"word2vec", "huggingface", "teacher"}, "vectors", "dimension", reason
-    if sources <= {"shipped"}:
+    if sources <= {"pinned", "shipped"}:
         yield True, "vectors", "max_words", reason
         yield not job.distillation.teacher, "data", "unlabelled", "only a teacher or new vectors would read it"
 

@@ -23,6 +23,7 @@ from coref_cnn.training.objective import Objective, read_batch
 from coref_cnn.training.sampling import coreferent, sample_pairs
 
 _POSITIVE_SHARE = 0.3  # of a sample, at most
+_MLP_SAMPLES = 200_000  # that the feed-forward network sees, within its bounds on epochs
 
 
 @torch.no_grad()
@@ -74,7 +75,7 @@ def fit_mlp(settings: ClassicalModel, features: Array, truth: Array, weights: Ar
     classifier = MLPClassifier(
         settings.hidden, alpha=0.01, batch_size=min(256, len(truth)), learning_rate_init=0.003, random_state=seed
     )
-    classifier.set_params(max_iter=int(np.clip(1_000_000 // len(truth), 10, 200)))
+    classifier.set_params(max_iter=int(np.clip(_MLP_SAMPLES // len(truth), 10, 200)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         classifier.fit(features, truth)
     classifier.intercepts_[-1] += np.log(weights[0] / weights[-1])  # undo the sampling's shift of the odds

@@ -103,20 +103,23 @@ def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, change
         clustering = msgspec.convert(msgspec.to_builtins(saved.clustering) | changes, Clustering)
     except msgspec.ValidationError as error:
         raise CorefError(f"bad clustering setting: {error}") from None
+    exclusion = job.singleton_threshold
     decoding = Decoding(
         clustering=clustering,
         singletons=job.singletons or saved.singletons,
-        singleton_threshold=saved.singleton_threshold if job.singleton_threshold is None else job.singleton_threshold,
+        singleton_threshold=exclusion if isinstance(exclusion, float) else saved.singleton_threshold,
         sieve=saved.sieve if job.sieve is None else rules_named(job.sieve),
         calibration=saved.calibration,
     )
-    if decoding == saved and not changed:
+    if decoding == saved and not changed and exclusion != "own":
         return decoding
     if dev is None:
-        if job.sieve == "auto" or changes.get("tune"):
-            raise CorefError("sieve=auto and clustering.tune=true need development data; give data.dev")
+        if job.sieve == "auto" or changes.get("tune") or exclusion == "own":
+            raise CorefError(
+                "singleton_threshold=own, sieve=auto and clustering.tune=true need development data; give data.dev"
+            )
         logger.info("there is no development split, so the saved thresholds are kept")
         return decoding
     clustering = structs.replace(clustering, threshold=changes.get("threshold"))
-    decoding = structs.replace(decoding, clustering=clustering, singleton_threshold=job.singleton_threshold or 0.0)
-    return tune(Development([dev]), decoding, job.singleton_threshold is None, job.sieve == "auto")
+    decoding = structs.replace(decoding, clustering=clustering)
+    return tune(Development([dev]), decoding, exclusion, job.sieve == "auto")

@@ -96,7 +96,7 @@ def _tune(job: TrainJob, dev: Development) -> Decoding:
     decoding = Decoding(
         clustering=job.clustering,
         singletons=job.singletons,
-        singleton_threshold=job.singleton_threshold or 0.0,
+        singleton_threshold=0.0,
         sieve=rules_named(job.sieve),
     )
-    return tune(dev, decoding, job.singleton_threshold is None, job.sieve == "auto")
+    return tune(dev, decoding, job.singleton_threshold, job.sieve == "auto")

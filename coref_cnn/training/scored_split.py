@@ -112,7 +112,7 @@ class ScoredSplit:
 
     def best_singleton_cut(self) -> tuple[float, float]:
         """The classifier's own best F1 on non-singletons, smoothed, and the threshold that gives it."""
-        cuts = np.arange(1, 20) / 20
+        cuts = np.array([0.01, 0.02, *np.arange(1, 20) / 20])
         said = self.coreferent >= cuts[:, None]
         f1 = 200 * (said & self.is_coreferent).sum(axis=1) / np.maximum(said.sum(axis=1) + self.is_coreferent.sum(), 1)
         smooth = smoothed(f1)
@@ -126,6 +126,7 @@ class ScoredSplit:
         _, _, f1, support = precision_recall_fscore_support(truth, said, labels=[True, False], zero_division=0)
         report = {
             "threshold": cut,
+            "share_called_singleton": 100 * (~said).mean(),
             "non_singleton_f1": 100 * f1[0],
             "singleton_f1": 100 * f1[1],
             "weighted_f1": 100 * np.average(f1, weights=support),

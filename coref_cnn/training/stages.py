@@ -204,7 +204,7 @@ class Stages:
         if source == "teacher" and source not in self.tables:
             self.tables[source] = taught_table(self.shards, job.vectors)
         elif source not in self.tables:
-            names = () if source == "shipped" else job.data.unlabelled_sources
+            names = () if source in ("pinned", "shipped") else job.data.unlabelled_sources
             documents = [*self.train_documents, *load_unlabelled(names, language)]
             self.tables[source] = starting_vectors(source, job.vectors, documents, language, job.seed)
         torch.manual_seed(random.Random(f"{job.seed} {stage}").getrandbits(32))

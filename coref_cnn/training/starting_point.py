@@ -13,6 +13,7 @@ from coref_cnn.models.checkpoint import load_model, read_manifest
 from coref_cnn.models.folder import FAST
 from coref_cnn.nn.network import Network
 from coref_cnn.nn.span_model import SpanModel
+from coref_cnn.vectors.pinned import PINNED, pinned_table
 from coref_cnn.vectors.table import VectorTable
 
 
@@ -52,14 +53,24 @@ def choose_source(job: TrainJob, architecture: AnyModel) -> str:
         return "init"
     if settings.path and settings.source in ("auto", "word2vec"):
         return "file"
-    if settings.source == "auto":
-        return architecture.default_vectors if language in FAST else "word2vec"
-    return settings.source
+    if settings.source != "auto":
+        return settings.source
+    if architecture.default_vectors == "pinned":
+        return "pinned" if language in PINNED and not _asks_for_word2vec(job) else "word2vec"
+    return architecture.default_vectors if language in FAST else "word2vec"
+
+
+def _asks_for_word2vec(job: TrainJob) -> bool:
+    """By giving text to learn vectors from, or a setting of theirs."""
+    given = {*job.given.own, *job.given.shared}
+    return bool(job.data.unlabelled or given & {"vectors.dimension", "vectors.epochs", "vectors.max_words"})
 
 
 def starting_vectors(
     source: str, settings: Vectors, documents: Sequence[Document], language: str, seed: int
 ) -> VectorTable:
+    if source == "pinned":
+        return pinned_table(language)
     if source == "shipped":
         if not settings.path and language not in FAST:
             raise CorefError(f"no vectors are shipped for the language {language!r}; use vectors=word2vec")
