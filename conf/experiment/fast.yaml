@@ -9,7 +9,7 @@ select_by: pronouns
 singleton_threshold: 0
 sieve: "off"
 distillation:
-  hard_cases: 0.6
+  hard_cases: 0.4
   gold_repeats: 1
 candidates:
   mention_threshold: 0.1
@@ -19,7 +19,6 @@ model:
   mention_size: 256
   pair_size: 128
   keep: 10
-  tallies: 16
   int8: true
   dropout: 0.1
   word_dropout: 0.05
@@ -27,7 +26,8 @@ training:
   optimizer: muon
   learning_rate: 0.003
   weight_decay: 0.05
-  batch_tokens: 3500
+  batch_tokens: 3000
+  epochs: 2
   max_tokens: 1024
   pronoun_weight: 1
   restyle: 0.3

@@ -10,9 +10,13 @@ defaults:
 
 output_dir: outputs/id
 data:
+  weight: 0.75
   unlabelled: [indocoref, id-news, id-wiki, id-chat]
 mix:
   written:
-    weight: 4
+    weight: 3
+  coin:
+    weight: 3
 distillation:
   teacher: id-large
+  conventions: {coin: 0.2}

@@ -13,6 +13,8 @@ output_dir: outputs/id-large
 data:
   weight: 0.75
 mix:
+  written:
+    without: [-cases-d, -texts-]  # these batches are for the fast models
   coin:
     weight: 1.5
   idnews:

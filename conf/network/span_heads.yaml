@@ -4,7 +4,6 @@ mention_size: 192
 pair_size: 96
 max_width: 40             # tokens in a detected mention
 keep: 16                  # candidates of each mention that reach the full pair scorer
-tallies: 0                # learned counts of what lies between two mentions, for that scorer
 dropout: 0.3
 features:                 # by their names in coref_cnn/features/
   detection: [width]

@@ -74,7 +74,7 @@ class DocumentModel(SpanModel, frozen=True, tag="document"):
         return bool(self.adapter_rank)
 
     def can_start_from(self, other: Architecture) -> bool:
-        sizes = ("features", "transformer", "channels", "dilations", "mention_size", "pair_size", "tallies")
+        sizes = ("features", "transformer", "channels", "dilations", "mention_size", "pair_size")
         return type(other) is type(self) and all(getattr(self, size) == getattr(other, size) for size in sizes)
 
     def idle_rules(self) -> Iterator[IdleRule]:

@@ -12,8 +12,7 @@ from coref_cnn.nn.layers import Categories, Dropout, first_rows
 from coref_cnn.nn.parts import IMPOSSIBLE, Linker, PairPlaces, PairScores
 from coref_cnn.nn.precision import low_precision
 from coref_cnn.nn.spans import LEXICAL
-from coref_cnn.nn.tallies import nearness
-from coref_cnn.nn.tensors import Columns, moved, take, tensor
+from coref_cnn.nn.tensors import Columns, moved, take
 
 _COARSE = 64  # the size of queries and keys
 _COSINE_WEIGHT = 3  # logits for two mentions with the same words
@@ -33,11 +32,9 @@ class PairInputs(NamedTuple):
 class SpanLinker(Linker):
     prior_offsets: Tensor
 
-    def __init__(
-        self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, tallies: int, dropout: float
-    ) -> None:
+    def __init__(self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, dropout: float) -> None:
         super().__init__()
-        self.coarse_features, self.fine_features, self.keep, self.size = coarse, fine, keep, size
+        self.coarse_features, self.fine_features, self.keep = coarse, fine, keep
         self.query, self.key = nn.Linear(size, _COARSE), nn.Linear(size, _COARSE)
         self.prior = nn.Parameter(torch.zeros(sum(coarse.sizes.values())))
         self.register_buffer("prior_offsets", first_rows(coarse.sizes), persistent=False)
@@ -48,14 +45,13 @@ class SpanLinker(Linker):
         self.output = nn.Sequential(
             nn.ReLU(), Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.ReLU(), nn.Linear(hidden // 2, 1)
         )
-        self.between = nn.Linear(tallies, hidden, bias=False) if tallies else None
 
     def inputs(self, pairs: Pairs) -> PairInputs:
         return PairInputs.of(self.coarse_features, pairs)
 
     def forward(self, vectors: Tensor, inputs: PairInputs) -> Tensor:  # the coarse logits [anaphors, candidates]
         places = inputs.places
-        vectors = take(vectors, places.involved)[:, -self.size :]
+        vectors = take(vectors, places.involved)
         ours = take(vectors, places.anaphors)
         # One product gives both the learned match and the cosine of the two mentions' words.
         queries = torch.cat([self.query(ours) * _COARSE**-0.5, ours[:, -LEXICAL:] * _COSINE_WEIGHT], dim=1)
@@ -64,10 +60,9 @@ class SpanLinker(Linker):
         prior = take(self.prior, inputs.categories.values + self.prior_offsets).sum(dim=2)
         return torch.where(places.valid, match + _BASE_LOGIT + _PRIOR_GAIN * prior, IMPOSSIBLE)
 
-    def fine(self, vectors: Tensor, inputs: PairInputs, same_passage: Tensor | None) -> Tensor:
-        """What to add to them: [anaphors, kept]."""
+    def fine(self, vectors: Tensor, inputs: PairInputs) -> Tensor:  # what to add to them [anaphors, kept]
         places, (names, values) = inputs
-        tallies, vectors = take(vectors, places.involved).tensor_split([-self.size], dim=1)
+        vectors = take(vectors, places.involved)
         ours = take(vectors, places.anaphors)
         our_part, our_factor = self.anaphor(ours)[:, None].chunk(2, dim=2)  # each [anaphors, 1, hidden]
         halves = self.antecedent(vectors).chunk(2, dim=1)
@@ -75,9 +70,6 @@ class SpanLinker(Linker):
         cosine = (ours[:, -LEXICAL:] @ vectors[:, -LEXICAL:].T).gather(1, places.antecedents)
         hidden = self.product(our_factor * their_factor) + our_part
         hidden += their_part
-        if self.between and same_passage is not None:
-            sides = take(tallies, places.anaphors), take(tallies, places.antecedents)
-            hidden += self.between(nearness(*sides, same_passage))
         hidden += self.categories(Columns(names, values.flatten(0, 1))).view(hidden.shape).to(hidden.dtype)
         hidden = hidden.flatten(0, 1).addmm(cosine.view(-1, 1), self.similarity[None]).view(hidden.shape)
         return self.output(hidden)[..., 0]
@@ -85,11 +77,8 @@ class SpanLinker(Linker):
     def refine(self, vectors: Tensor, scores: PairScores) -> list[PairScores]:
         pairs, coarse = self._shortlist(scores)
         inputs = moved(PairInputs.of(self.fine_features, pairs), vectors.device)
-        same_passage = None
-        if self.between:
-            same_passage = tensor(np.equal(*pairs.as_table().at_starts(pairs.mentions.words.passage)), vectors)
         with low_precision(vectors, self.training):
-            return [PairScores(pairs, coarse + self.fine(vectors, inputs, same_passage))]
+            return [PairScores(pairs, coarse + self.fine(vectors, inputs))]
 
     def _shortlist(self, scores: PairScores) -> PairScores:
         pairs, logits = scores

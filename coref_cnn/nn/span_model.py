@@ -1,9 +1,8 @@
 """The architectures in which one encoder of whole passages serves heads for all four tasks."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
-from msgspec import Meta
 from torch import nn
 
 from coref_cnn.config.settings import Rate, Size
@@ -18,7 +17,7 @@ from coref_cnn.nn.spans import SpanEmbedder, singleton_head, type_head
 from coref_cnn.vectors.table import VectorTable
 
 
-class SpanModel(Architecture, frozen=True, kw_only=True):
+class SpanModel(Architecture, frozen=True):
     """A subclass supplies `encoder`, whose states have `channels` channels."""
 
     channels: Size
@@ -27,7 +26,6 @@ class SpanModel(Architecture, frozen=True, kw_only=True):
     max_width: Size
     keep: Size
     dropout: Rate
-    tallies: Annotated[int, Meta(ge=0, le=256)] = 0
 
     catalogues: ClassVar[Mapping[str, Catalogue]] = {
         "detection": MENTION_CATEGORIES,
@@ -49,16 +47,10 @@ class SpanModel(Architecture, frozen=True, kw_only=True):
             modules["detector"] = SpanDetector(features("detection"), self.channels, self.max_width)
         if "link" in blueprint.tasks:
             numbers, sizes = blueprint.mention_numbers(), (encoder.dimension, self.channels, self.mention_size)
-            modules["embedder"] = embedder = SpanEmbedder(numbers, features("span"), *sizes, self.tallies, self.dropout)
+            modules["embedder"] = embedder = SpanEmbedder(numbers, features("span"), *sizes, self.dropout)
             modules["singletons"] = singleton_head(embedder.size)
             modules["linker"] = SpanLinker(
-                features("coarse"),
-                features("fine"),
-                embedder.size,
-                self.pair_size,
-                self.keep,
-                self.tallies,
-                self.dropout,
+                features("coarse"), features("fine"), embedder.size, self.pair_size, self.keep, self.dropout
             )
             if "types" in blueprint.tasks:
                 modules["typer"] = type_head(embedder.size)

@@ -12,7 +12,6 @@ from coref_cnn.features.mention_types import MENTION_TYPES
 from coref_cnn.features.mentions import Mentions
 from coref_cnn.nn.layers import Categories, Dropout
 from coref_cnn.nn.parts import Embedder, Encoded
-from coref_cnn.nn.tallies import Tallies, landmarks_of
 from coref_cnn.nn.tensors import Bags, Columns, take, tensor
 
 LEXICAL = 64  # a mention vector ends with a unit vector of this size, from its words' frozen vectors
@@ -26,21 +25,11 @@ class MentionInputs(NamedTuple):
     tokens: Bags
     numbers: Columns
     categories: Columns
-    tallied: Tensor | None  # [mentions, 3]
 
 
 class SpanEmbedder(Embedder):
-    """Any tallies come first in a vector. They are for the linker alone, and `size` does not count them."""
-
     def __init__(
-        self,
-        numbers: FeatureSet,
-        categories: FeatureSet,
-        dimension: int,
-        channels: int,
-        size: int,
-        tallies: int,
-        dropout: float,
+        self, numbers: FeatureSet, categories: FeatureSet, dimension: int, channels: int, size: int, dropout: float
     ) -> None:
         super().__init__()
         self.number_features, self.category_features, self.size = numbers, categories, size + LEXICAL
@@ -49,7 +38,6 @@ class SpanEmbedder(Embedder):
         self.lexical = nn.Linear(dimension, LEXICAL, bias=False)
         nn.init.orthogonal_(self.lexical.weight)
         self.dropout = Dropout(dropout)
-        self.tallies = Tallies(channels, tallies) if tallies else None
 
     def inputs(self, mentions: Mentions, stretch: slice) -> MentionInputs:
         start, end = mentions.start - stretch.start, mentions.stop - stretch.start
@@ -59,7 +47,6 @@ class SpanEmbedder(Embedder):
             Bags.of_spans(start, end),
             Columns.of(self.number_features, mentions),
             Columns.of(self.category_features, mentions),
-            landmarks_of(mentions, head, stretch) if self.tallies else None,
         )
 
     def forward(self, encoded: Encoded, inputs: MentionInputs) -> Tensor:  # [mentions, size + LEXICAL]
@@ -69,22 +56,14 @@ class SpanEmbedder(Embedder):
         meaning = F.gelu(span + self.categories(inputs.categories))  # [mentions, size]
         head = take(encoded.vectors, inputs.landmarks[:, -1])
         lexical = self.lexical(inputs.tokens.means(encoded.vectors) + head)  # [mentions, LEXICAL]
-        tallies = [self.tallies(encoded.states, inputs.tallied)] if self.tallies else []
-        return torch.cat([*tallies, self.dropout(meaning), F.normalize(lexical)], dim=1)
-
-
-class _WithoutTallies(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input[:, -self.in_features :])
+        return torch.cat([self.dropout(meaning), F.normalize(lexical)], dim=1)
 
 
 def singleton_head(size: int) -> nn.Module:
     """The logit that a mention is coreferent with some other."""
-    return nn.Sequential(
-        _WithoutTallies(size, _SINGLETON_HIDDEN), nn.ReLU(), nn.Linear(_SINGLETON_HIDDEN, 1), nn.Flatten(0)
-    )
+    return nn.Sequential(nn.Linear(size, _SINGLETON_HIDDEN), nn.ReLU(), nn.Linear(_SINGLETON_HIDDEN, 1), nn.Flatten(0))
 
 
 def type_head(size: int) -> nn.Module:
     """A logit for each of MENTION_TYPES."""
-    return _WithoutTallies(size, len(MENTION_TYPES))
+    return nn.Linear(size, len(MENTION_TYPES))
