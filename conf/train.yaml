@@ -77,6 +77,7 @@ distillation:
   workers: 1              # processes that label
   scheduler: null         # or the address of a Dask scheduler
   min_pronouns: 0         # leave out unlabelled passages with fewer third-person pronouns in a hundred tokens
+  max_passages: null      # of each unlabelled source
   hard_cases: 0           # variants made of each short run of sentences with such a pronoun, times its corpus's weight
   conventions: {}         # shares of the unlabelled text for its other conventions: +distillation.conventions.gum=0.3
   gold_repeats: 2         # times that each annotated document is seen in an epoch

@@ -12,7 +12,7 @@ defaults:
 
 output_dir: outputs/en
 data:
-  unlabelled: [en-novels, en-tales, en-wiki-short, en-wiki]
+  unlabelled: [en-wiki-short, en-wiki, en-novels]
 mix:
   written:
     weight: 3
@@ -25,4 +25,7 @@ vectors:
   path: FacebookAI/roberta-base
 distillation:
   teacher: en-large
+  min_pronouns: 3
+  max_passages: 700
+  hard_cases: 0.3
   conventions: {gum: 0.3}

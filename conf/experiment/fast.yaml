@@ -3,6 +3,7 @@
 defaults:
   - override /model: dilated
   - override /vectors: teacher
+  - override /clustering: supp_entity
 
 mentions: predicted
 select_by: pronouns

@@ -119,6 +119,7 @@ class Distillation(Settings, frozen=True):
     workers: Count
     scheduler: str | None
     min_pronouns: Annotated[float, Meta(ge=0, le=100)]
+    max_passages: Count | None
     hard_cases: Annotated[float, Meta(ge=0, le=100)]
     gold_repeats: Count
     state_weight: Weight

@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,7 +52,10 @@ def teach(name: str, job: TrainJob, corpora: Sequence[Corpus], cache: Path) -> C
         (corpus.name, corpus.settings.weight, passages(corpus.splits["train"], language, HeldOut(), 0), {})
         for corpus in corpora
         if "train" in corpus.splits
-    ] + [(source, 1.0, unlabelled(source), settings.conventions) for source in job.data.unlabelled_sources]
+    ] + [
+        (source, 1.0, islice(unlabelled(source), settings.max_passages), settings.conventions)
+        for source in job.data.unlabelled_sources
+    ]
 
     def hard_cases(shards: list[Shard], rate: float) -> Iterator[str]:
         for shard in shards if rate else ():
