@@ -124,7 +124,7 @@ def tables(arguments: Namespace) -> str:
     ours = {loss: seeded(system, many, "proposed", "all", loss) for loss in LOSSES}
     others = {row: seeded(system, few, *row, "cross_entropy") for row in PAPER_CONLL if row != ("proposed", "all")}
     baselines = {name: seeded(baseline, few, name) for name in PAPER_BASELINES}
-    stages = [whole], [ours, others, baselines, parts]
+    stages: list[list[Mapping[Any, list[Run]]]] = [[whole], [ours, others, baselines, parts]]
     execute_all([[run for rows in own for runs in rows.values() for run in runs] for own in stages], arguments.workers)
     sections = {
         "Table I": singleton_table(whole | parts),
