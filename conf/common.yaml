@@ -6,6 +6,7 @@ device: auto              # auto, cpu, cuda or cuda:N
 threads: null             # default: all cores
 singleton_threshold: null # exclude mentions less likely than this to be coreferent. On development data, null chooses
                           # it for the best chains, and `own` for the classifier's own best F1
+spare_names: null         # true: never exclude a name that its document repeats
 
 hydra:
   run:

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 from runs import Run, execute_all, main, parser
 
@@ -17,6 +18,7 @@ from coref_cnn.corpora import load_corpus
 from coref_cnn.evaluation.scoring import score
 from coref_cnn.evaluation.tables import markdown, spread
 from coref_cnn.models.checkpoint import load_model
+from coref_cnn.resolving.decoding import excluded
 from coref_cnn.training.development import Development
 from coref_cnn.training.run import prepare_device, train
 from coref_cnn.training.scored_split import ScoredSplit, score_split
@@ -56,8 +58,8 @@ def figures(test: ScoredSplit, decoding: Decoding) -> dict[str, float]:
     tuned = max(test.conll(table, replace(decoding.clustering, threshold=value)) for value in LINK_THRESHOLDS)
     found = {metric: scores[metric]["f1"] for metric in METRICS} | {"test_tuned": tuned}
     if decoding.singletons == "trained":
-        excluded = test.coreferent < decoding.singleton_threshold
-        found |= {"excluded": 100 * excluded.mean(), "wrongly_excluded": 100 * excluded[test.is_coreferent].mean()}
+        gone = np.concatenate([excluded(scored, decoding) for scored in test.scored])
+        found |= {"excluded": 100 * gone.mean(), "wrongly_excluded": 100 * gone[test.is_coreferent].mean()}
     return found
 
 
@@ -69,9 +71,15 @@ def measure_linker(classifiers: Mapping[str, Path], job: TrainJob) -> dict[str, 
     def scored() -> list[ScoredSplit]:
         return [score_split(model, corpus, split, True) for split in ("dev", "test")]
 
-    def as_in_paper(exclusion: SingletonMode, threshold: SingletonThreshold = "own") -> dict[str, float]:
+    def as_in_paper(
+        exclusion: SingletonMode, threshold: SingletonThreshold = "own", spare: bool = False
+    ) -> dict[str, float]:
         decoding = replace(
-            model.decoding, clustering=paper_settings("best_first", None), singletons=exclusion, sieve=()
+            model.decoding,
+            clustering=paper_settings("best_first", None),
+            singletons=exclusion,
+            sieve=(),
+            spare_names=spare,
         )
         return figures(test, tune(Development([dev]), decoding, threshold, choose_rules=False))
 
@@ -81,6 +89,7 @@ def measure_linker(classifiers: Mapping[str, Path], job: TrainJob) -> dict[str, 
         model.singletons = load_model(folder).to(model.device).singletons
         dev, test = scored()
         found |= {name: as_in_paper("trained"), f"{name}-cautious": as_in_paper("trained", CAUTIOUS)}
+        found[f"{name}-sparing"] = as_in_paper("trained", spare=True)
     return found
 
 
@@ -165,6 +174,9 @@ def coreference_table(
 def exclusion_table(by_loss: Mapping[str, list[Run]]) -> list[list[Any]]:
     decodings = {"default": "the defaults", "off": "no sieve, no exclusion"}
     decodings |= {model: f"no sieve, the {model} classifier at its best F1" for model in MODELS}
+    decodings |= {
+        f"{model}-sparing": f"no sieve, the {model} classifier at its best F1, sparing names" for model in MODELS
+    }
     decodings |= {f"{model}-cautious": f"no sieve, the {model} classifier at {CAUTIOUS}" for model in MODELS}
     rows: list[list[Any]] = [
         ["Loss", "Decoding", "Seeds", "CoNLL", TEST_TUNED, "% of mentions excluded", "% of non-singletons excluded"]

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import shutil
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -22,7 +23,7 @@ from coref_cnn.nn.architecture import Blueprint
 from coref_cnn.nn.layers import Dropout
 from coref_cnn.nn.network import Network
 from coref_cnn.nn.parts import Encoded
-from coref_cnn.resolving.decoding import Scored
+from coref_cnn.resolving.decoding import Scored, link_table
 from coref_cnn.resolving.pipeline import score_documents
 from coref_cnn.training.development import Development
 from coref_cnn.training.scored_split import ScoredSplit
@@ -154,6 +155,17 @@ def test_the_classifier_can_be_applied_at_its_own_threshold(sample_run, tmp_path
     classifier = metrics["test"]["singleton_classifier"]
     assert metrics["decoding"]["singleton_threshold"] == classifier["threshold"] > 0
     assert 0 < classifier["share_called_singleton"] < 100
+
+
+@pytest.mark.parametrize(("spare", "anaphors"), [("false", []), ("true", [2])])
+def test_exclusion_can_spare_a_repeated_name(sample_run, tmp_path, spare, anaphors):
+    evaluate_sample(sample_run[0], tmp_path, "singleton_threshold=1", f"spare_names={spare}", "sieve=off")
+    decoding = msgspec.convert(json.loads((tmp_path / "metrics.json").read_text())["decoding"], Decoding)
+    text = parse_marked("[Sari] membeli [buku]. [Sari] membaca [buku].", "id")
+    scored = next(score_documents(load_model(sample_run[0]), [text], True, decoding.rules))
+    links = Links(4, [2, 3], [0, 1], [0.9, 0.9])
+    doubted = dataclasses.replace(scored, links=links, coreferent=np.zeros(4))
+    assert link_table(doubted, decoding).anaphor.tolist() == anaphors
 
 
 def test_the_clustering_table_sums_each_documents_counts_over_the_seeds(tmp_path, monkeypatch):

@@ -156,6 +156,12 @@ class Decoding(Settings, frozen=True):
     singleton_threshold: Share
     sieve: tuple[SieveRule, ...]
     calibration: Calibration | None = None
+    spare_names: bool = False
+
+    @property
+    def rules(self) -> tuple[SieveRule, ...]:
+        """Those whose links are read."""
+        return (*self.sieve, "exact") if self.spare_names and "exact" not in self.sieve else self.sieve
 
 
 class Given(Settings, frozen=True):
@@ -176,6 +182,7 @@ class Job(Settings, frozen=True):
     device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
     threads: Count | None
     singleton_threshold: SingletonThreshold
+    spare_names: bool | None
 
 
 class TrainJob(Job, frozen=True):

@@ -36,6 +36,15 @@ class Scored:
     sure: Mapping[str, Array]  # each sieve rule's anaphors and antecedents
 
 
+def excluded(scored: Scored, decoding: Decoding) -> Array:
+    """What the singleton classifier drops. It reads one mention at a time, so it cannot see that a name recurs."""
+    assert scored.coreferent is not None
+    mask = scored.coreferent < decoding.singleton_threshold
+    if decoding.spare_names:
+        mask[scored.sure["exact"]] = False
+    return mask
+
+
 def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None = None) -> Links:
     """The table that the clusterer sees. Without `gold_singletons`, the oracle excludes nothing."""
     links = scored.links
@@ -45,9 +54,7 @@ def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None
     if decoding.singletons == "trained":
         if scored.coreferent is None:
             raise CorefError("this model has no singleton classifier; train it with singletons=trained")
-        return (
-            links.without(scored.coreferent < decoding.singleton_threshold) if decoding.singleton_threshold else links
-        )
+        return links.without(excluded(scored, decoding)) if decoding.singleton_threshold else links
     if decoding.singletons == "gold" and gold_singletons is not None:
         return links.without(gold_singletons)
     return links

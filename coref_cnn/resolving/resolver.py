@@ -140,7 +140,7 @@ class Resolver:
         variance = decoding.clustering.name == "supp_bf_2"
         for batch in batches(documents, batch_size(self.model)[0]):
             for document, scored in zip(
-                batch, score_documents(self.model, batch, given, decoding.sieve, variance), strict=True
+                batch, score_documents(self.model, batch, given, decoding.rules, variance), strict=True
             ):
                 result = decode(
                     scored, link_table(scored, decoding), decoding.clustering, singletons, decoding.calibration

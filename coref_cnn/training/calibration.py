@@ -202,7 +202,7 @@ def calibrate(
         if dev and (corpus.settings.convention or "") not in others:
             scored: Iterable[Scored] = (own for key, own in zip(dev.keys, dev.scored, strict=True) if id(key) in kept)
         else:
-            scored = score_documents(model, keys, given_mentions, decoding.sieve, variance)
+            scored = score_documents(model, keys, given_mentions, decoding.rules, variance)
         results = (decode(own, link_table(own, decoding), decoding.clustering, singletons=False) for own in scored)
         outcomes[corpus.title("dev")] = outcomes_of(zip(keys, results, strict=True), corpus.marks_every_chain)
     parts = list(outcomes.values())

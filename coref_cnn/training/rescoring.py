@@ -110,6 +110,7 @@ def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, change
         singleton_threshold=exclusion if isinstance(exclusion, float) else saved.singleton_threshold,
         sieve=saved.sieve if job.sieve is None else rules_named(job.sieve),
         calibration=saved.calibration,
+        spare_names=saved.spare_names if job.spare_names is None else job.spare_names,
     )
     if decoding == saved and not changed and exclusion != "own":
         return decoding

@@ -98,5 +98,6 @@ def _tune(job: TrainJob, dev: Development) -> Decoding:
         singletons=job.singletons,
         singleton_threshold=0.0,
         sieve=rules_named(job.sieve),
+        spare_names=bool(job.spare_names),
     )
     return tune(dev, decoding, job.singleton_threshold, job.sieve == "auto")
