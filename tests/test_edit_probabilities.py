@@ -215,3 +215,15 @@ def test_a_folder_without_a_calibration_has_the_default_until_it_is_given_one(tm
     app(["calibrate", str(folder), "data=sample"], standalone_mode=False)
     assert "sample dev" in capfd.readouterr().out
     assert Resolver(folder, "cpu").model.decoding.calibration not in (None, DEFAULT_CALIBRATION)
+
+
+def test_a_rival_whose_title_has_the_other_gender_casts_no_doubt():
+    def probability(rival):
+        document = tokenize(f"{rival} Smith met Mrs. Jones. She smiled.", ENGLISH)
+        links, spans = Links(3, [2, 2], [0, 1], [0.99, 0.995]), np.array([[0, 2], [3, 5], [6, 7]])
+        scored = Scored(document, "en", False, spans, np.array([1, 1, 0]), np.ones(3), None, None, links, {})
+        [edit] = decode(scored, links, paper_settings("best_first"), False).edits(min_probability=0)
+        return edit.probability
+
+    assert probability("Mr.") > probability("Dr.") + 0.2
+    assert probability("Ms.") == probability("Dr.")

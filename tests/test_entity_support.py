@@ -138,3 +138,10 @@ def test_calibrate_makes_it_a_saved_models_clusterer(tmp_path, capfd):
     assert list(resolver.model.decoding.sieve) == json.loads(saved)["decoding"]["sieve"]
     result = resolver.resolve("Sari menjual sepedanya. Sari senang.")
     assert len(result.links) == sum(len(cluster) - 1 for cluster in result.clusters) > 0
+
+
+def test_a_weak_link_does_not_merge_two_named_people_for_a_pronouns_sake():
+    """Hi Priya, I ... Owen: "I" has a name already."""
+    kinds, weak = [Kind.NAME, Kind.FIRST, Kind.NAME], {(1, 0): 0.3}
+    assert best_fitting(table(weak | {(2, 1): 0.99}, kinds), 0.6, {}).chains() == [[1, 2]]
+    assert best_fitting(table(weak, kinds), 0.6, {}).chains() == [[0, 1]]

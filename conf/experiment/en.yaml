@@ -29,3 +29,5 @@ distillation:
   max_passages: 700
   hard_cases: 0.3
   conventions: {gum: 0.3}
+training:
+  epochs: 3

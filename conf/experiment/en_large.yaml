@@ -4,6 +4,7 @@ defaults:
   - en_large_start
   - /data@mix.excerpts: excerpts
   - _self_
+  - override /clustering: supp_entity
 
 init: outputs/en-large-start
 output_dir: outputs/en-large

@@ -78,10 +78,10 @@ def _weigh(links: Links, doubtful: list[int], chosen: dict[int, int], accept: Ca
         entities[large].absorb(entities.pop(small))
 
 
-def _stake(kind: int, earlier: Entity) -> float:
+def _stake(kind: int, later: Entity, earlier: Entity) -> float:
     """What a right link gains, for each unit that a wrong one loses."""
-    if kind > Kind.DEMONSTRATIVE:
-        return 4  # a pronoun with no link is nearly always a mistake too
+    if kind > Kind.DEMONSTRATIVE:  # a pronoun with no link is nearly always a mistake too, unless a name follows it
+        return 1 if later.names and earlier.names and later.names.isdisjoint(earlier.names) else 4
     return 1 if earlier.pronouns and kind < Kind.DEMONSTRATIVE else 2  # a wrong phrase misnames the entity's pronouns
 
 
@@ -94,9 +94,9 @@ def best_fitting(links: Links, threshold: float, weights: Mapping[str, float] | 
     needed: dict[int, float] = {}
 
     def accept(proposal: Proposal) -> bool:
-        kind, signs, _, earlier = proposal
+        kind, signs, later, earlier = proposal
         if kind not in needed:
             needed[kind] = least - sum(named.get(name, 0.0) for name in biases(kind, convention))
-        return bool(sum(map(mul, of_signs, signs)) + log(_stake(kind, earlier)) > needed[kind])
+        return bool(sum(map(mul, of_signs, signs)) + log(_stake(kind, later, earlier)) > needed[kind])
 
     return grow(links, threshold, accept)

@@ -91,6 +91,26 @@ def _log_odds(probability: float) -> float:
     return _SUREST_LOG_ODDS if probability > 0.5 else -_SUREST_LOG_ODDS
 
 
+def _against_titles(passage: Passage, spans: Array, links: Links, is_name: Array) -> list[int]:
+    """The rows that link "she" to "Mr. Smith". Whatever odds a model gives them, they take none from "Mrs. Jones"."""
+    words, language = passage.words, passage.language
+    if not language.genders:
+        return []
+    titled = {
+        mention: gender
+        for mention, (start, end) in zip(np.flatnonzero(is_name).tolist(), spans[is_name > 0].tolist(), strict=True)
+        if (title := words[start].lower().rstrip(".")) in language.titles and (gender := language.genders.get(title))
+        if all(map(str.istitle, words[start:end]))
+    }
+    rows = np.flatnonzero(np.isin(links.antecedent, list(titled))).tolist() if titled else []
+    return [
+        row
+        for row, (start, end) in zip(rows, spans[links.anaphor[rows]].tolist(), strict=True)
+        if end - start == 1 and (pronoun := language.pronouns.get(words[start].lower()))
+        if pronoun.gender in ("m", "f") and pronoun.gender != titled[links.antecedent[row]]
+    ]
+
+
 class Judgement(NamedTuple):
     probabilities: Mapping[Span, float]
     fallbacks: Mapping[Span, Span]  # the pronouns that get a nearer mention's words, in place of their entity's name
@@ -129,6 +149,7 @@ class Confidence:
         self.passage, self.found, self.is_name = passage, found.tolist(), is_name.tolist()
         self.row = dict(zip(zip(*spans.T.tolist(), strict=True), range(len(spans)), strict=True))
         odds = links.probability / (1 + 1 / _SURE_ODDS - links.probability)
+        odds[_against_titles(passage, spans, links, is_name)] = 0
         total = 1 + np.bincount(links.anaphor, odds, len(spans))
         share = odds / total[links.anaphor]
         kept = share > _LEAST_SHARE
