@@ -1,4 +1,4 @@
-"""Table 2 of Ross and Bhattacharyya, by five-fold cross-validation on idnews and COIN."""
+"""Table 2 and Figure 2 of Ross and Bhattacharyya, by five-fold cross-validation on idnews and COIN."""
 
 from argparse import Namespace
 from functools import cache, partial
@@ -15,11 +15,13 @@ from runs import Run, execute_all, main, parser
 from coref_cnn.clustering.choice import CHOICES, paper_settings
 from coref_cnn.config.settings import TrainJob
 from coref_cnn.corpora import load_corpus
+from coref_cnn.evaluation.link_errors import ANAPHOR_TYPES, SIDES, tally
 from coref_cnn.evaluation.matching import label
 from coref_cnn.evaluation.metrics import CONLL_METRICS, Counts, count, summarize
 from coref_cnn.evaluation.significance import compare_counts
 from coref_cnn.evaluation.tables import markdown, spread
 from coref_cnn.features.sieve import rules_named
+from coref_cnn.languages import get_language
 from coref_cnn.models.checkpoint import load_model, save_model
 from coref_cnn.training.development import Development
 from coref_cnn.training.outputs import MODEL
@@ -28,7 +30,8 @@ from coref_cnn.training.scored_split import score_split
 from coref_cnn.training.stages import Stages
 from coref_cnn.training.tuning import best_threshold, tune
 
-CLASSIFIERS = ("mlp", "svm", "proposed")
+CLASSIFIERS = ("mlp", "svm")
+ERROR_CLUSTERERS = ("best_first", "supp_bf")
 FOLDS = 5
 # An epoch of COIN has three times the steps of one of idnews.
 RECIPES = {("coin", "proposed"): ["training.epochs=3"]}
@@ -64,6 +67,21 @@ def measure_clusterers(members_from: Path | None, job: TrainJob) -> dict[str, An
     return figures
 
 
+def measure_errors(run: Run, job: TrainJob) -> dict[str, Any]:
+    """The link errors of a finished run's saved model on its held-out fold, with that run's sieve and thresholds."""
+    model = load_model(run.folder)
+    model.members = []  # only supp_bf_2 reads them
+    model.to(prepare_device(job))
+    test = score_split(model, _corpus(job.data, job.data.language), "test", job.mentions == "gold")
+    figures = {}
+    for name in ERROR_CLUSTERERS:
+        clustering = paper_settings(name, run.results[name]["threshold"])
+        results = test.results(replace(model.decoding, sieve=tuple(run.results["sieve"]), clustering=clustering))
+        pairs = zip(test.keys, (result.document for result in results), strict=True)
+        figures[name] = tally(pairs, get_language(model.language))
+    return figures
+
+
 def plan(arguments: Namespace) -> tuple[dict[tuple[str, str, str], list[Run]], list[list[Run]]]:
     """Each row's runs, seed by seed, and the stages in which they can be run."""
     rows: dict[tuple[str, str, str], list[Run]] = {}
@@ -84,6 +102,25 @@ def plan(arguments: Namespace) -> tuple[dict[tuple[str, str, str], list[Run]], l
             rows.setdefault(row, []).append(run)
             stages.setdefault((seed > 1, borrows), []).append(run)
     return rows, [stages[key] for key in sorted(stages)]
+
+
+def plan_errors(rows: dict[tuple[str, str, str], list[Run]]) -> dict[tuple[str, str], list[Run]]:
+    """For each corpus and classifier, the first seed's folds on predicted mentions. Only that seed saves its models."""
+    return {
+        (corpus, model): [
+            Run(run.folder / "errors", run.overrides, partial(measure_errors, run)) for run in runs[:FOLDS]
+        ]
+        for (corpus, mentions, model), runs in rows.items()
+        if mentions == "predicted"
+    }
+
+
+def error_cells(runs: list[Run], side: str) -> list[str]:
+    """For each anaphor type, best-first's errors over the folds, and how many more supp_bf makes."""
+    totals = (
+        [sum(run.results[name][side][kind] for run in runs) for name in ERROR_CLUSTERERS] for kind in ANAPHOR_TYPES
+    )
+    return [f"{baseline} ({supported - baseline:+d})" for baseline, supported in totals]
 
 
 def counts(runs: list[Run], clusterer: str) -> Counts:
@@ -107,7 +144,8 @@ def gain(runs: list[Run], clusterer: str, baseline: str = "best_first") -> str:
 
 def tables(arguments: Namespace) -> str:
     rows, stages = plan(arguments)
-    execute_all(stages, arguments.workers)
+    error_rows = plan_errors(rows)
+    execute_all([*stages, [run for runs in error_rows.values() for run in runs]], arguments.workers)
     others, variants = list(CHOICES)[1:], ("supp_bf_1", "supp_bf_2")
     gains = [
         [*row, spread(scores(runs, "best_first")), *(gain(runs, name) for name in others)] for row, runs in rows.items()
@@ -118,6 +156,7 @@ def tables(arguments: Namespace) -> str:
         [*row, name, *(spread(scores(runs, name, metric)) for metric in (*CONLL_METRICS, "conll"))]
         for (row, runs), name in product(rows.items(), CHOICES)
     ]
+    errors = [[*row, side, *error_cells(runs, side)] for side in SIDES for row, runs in error_rows.items()]
     header = ["Corpus", "Mentions", "Classifier"]
     return "\n".join(
         [
@@ -128,6 +167,9 @@ def tables(arguments: Namespace) -> str:
             markdown([[*header, *variants], *dynamic]),
             "Mean CoNLL F1 of all those runs on their development documents\n",
             markdown([list(CHOICES), on_dev]),
+            "Link errors by anaphor type on the held-out folds, predicted mentions, seed 1: "
+            "best-first's, and the change with supp_bf\n",
+            markdown([["Corpus", "Classifier", "Errors", *ANAPHOR_TYPES], *errors]),
             "Each metric's F1\n",
             markdown([[*header, "Clusterer", "MUC", "B-cubed", "CEAF-e", "CoNLL"], *details]),
         ]
@@ -138,6 +180,9 @@ if __name__ == "__main__":
     options = parser(__doc__, "clustering-paper")
     options.add_argument("--corpora", nargs="+", default=["idnews", "coin"])
     options.add_argument(
-        "--classifiers", nargs="+", default=CLASSIFIERS, help=f"the others use the detectors of {CLASSIFIERS[0]}"
+        "--classifiers",
+        nargs="+",
+        default=CLASSIFIERS,
+        help=f"the paper's by default; proposed is another. All use the detectors of {CLASSIFIERS[0]}",
     )
     main(tables, options)

@@ -184,3 +184,21 @@ def test_the_clustering_table_sums_each_documents_counts_over_the_seeds(tmp_path
     for number, run in enumerate(runs):
         vars(run)["results"] = {"supp_bf": {"test": {metric: [[number] * 4] for metric in script.CONLL_METRICS}}}
     assert script.counts(runs, "supp_bf")["muc"][:, 0].tolist() == [5, 7, 9, 11, 13]
+
+
+def test_the_error_table_sums_the_first_seeds_folds_on_predicted_mentions(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    import clustering_paper as script
+
+    options = script.Namespace(corpora=["coin"], classifiers=script.CLASSIFIERS, seeds=2, output=tmp_path, overrides=[])
+    rows = script.plan_errors(script.plan(options)[0])
+    assert list(rows) == [("coin", "mlp"), ("coin", "svm")]
+    runs = rows["coin", "svm"]
+    folders = [tmp_path / "coin-predicted-svm" / f"seed-1-fold-{fold}" for fold in range(5)]
+    assert [run.measure.args[0].folder for run in runs] == folders
+    for fold, run in enumerate(runs):
+        vars(run)["results"] = {
+            "best_first": {"recall": {"name": 1, "nominal": 4, "pronoun": fold}},
+            "supp_bf": {"recall": {"name": 1, "nominal": 3, "pronoun": 3}},
+        }
+    assert script.error_cells(runs, "recall") == ["5 (+0)", "20 (-5)", "10 (+5)"]
