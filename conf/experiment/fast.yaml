@@ -15,10 +15,6 @@ distillation:
 candidates:
   mention_threshold: 0.1
 model:
-  channels: 256
-  dilations: [1, 2, 4, 1, 8, 2, 1, 1]
-  mention_size: 256
-  pair_size: 128
   keep: 10
   int8: true
   dropout: 0.1

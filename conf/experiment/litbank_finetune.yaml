@@ -1,5 +1,5 @@
 # @package _global_
-# The shipped English model, fine-tuned on ten novels. To start from nothing instead:
+# The shipped English model, fine-tuned on ten novels. It has already learned them, among others. To start from nothing instead:
 # init=null warm_start=false training.epochs=20 training.learning_rate=0.002
 defaults:
   - override /data: litbank

@@ -36,7 +36,7 @@ _FOLDS = 5
 _FULL_VOICE = 300  # edits; a corpus with more counts as this many
 _FEWEST_TO_REFIT = 100  # edits
 _PRIOR = 3.0  # the pull of the default weights
-_THRESHOLDS = np.arange(75, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
+_THRESHOLDS = np.arange(80, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
 
 
 class Outcomes(NamedTuple):

@@ -98,7 +98,8 @@ def warm_start(network: Network, source: Network) -> bool:
         return False
     trained = dict(source.named_parameters())
     for part, weights in network.named_parameters():
-        if part in trained:  # the mention layer may have further columns, for entity types
+        # Other conventions need other rows. The mention layer may have further columns, for entity types.
+        if part in trained and weights.shape[:-1] == trained[part].shape[:-1]:
             shared = min(weights.shape[-1], trained[part].shape[-1])
             weights[..., :shared] = trained[part][..., :shared]
     return True
