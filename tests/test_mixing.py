@@ -147,8 +147,9 @@ def test_published_counts_of_the_further_corpora(corpus):
     assert not any(" ," in document.text for document in first_labelled)
 
 
-def test_en_large_learns_no_text_that_is_for_non_commercial_use(corpus):
+@pytest.mark.parametrize("run", ["en_large_start", "en_large init=en-large", "en"])
+def test_english_models_learn_no_text_that_is_for_non_commercial_use(corpus, run):
     corpus("gum")
-    splits = load_corpus(compose(["experiment=en_large"], TrainJob).mix["gum"], "en").splits
+    splits = load_corpus(compose(f"experiment={run}".split(), TrainJob).mix["gum"], "en").splits
     genres = {document.key.split("_")[1] for document in splits["train"]}
     assert len(genres) == 10 and not genres & {"essay", "fiction", "letter", "podcast", "whow"}

@@ -32,11 +32,12 @@ def entity_of(result, text):
 def test_the_shipped_models_resolve_plain_cases(indonesian, english):
     assert entity_of(indonesian.resolve(INDONESIAN), "Ia") == ["Sari Wulandari", "Ia", "nya", "Sari"]
     assert entity_of(english.resolve(ENGLISH), "She") == ["Mira Chen", "She", "her", "Mira"]
+    assert texts_of(english.resolve("Mira sold her bike. I thanked her.").clusters) == [["Mira", "her", "her"]]
 
 
 @pytest.mark.parametrize("name", ["id", "en"])
 def test_shipped_models_are_small(name):
-    assert sum(file.stat().st_size for file in (ROOT / "checkpoints" / name).iterdir()) < 12_000_000
+    assert sum(file.stat().st_size for file in (ROOT / "checkpoints" / name).iterdir()) < 16_000_000
 
 
 def test_every_prefix_gives_a_valid_result(indonesian):
@@ -67,7 +68,7 @@ def test_names_link_across_ten_thousand_words(indonesian, english, language):
             "Hujan turun dan angin bertiup kencang. ",
             "Akhirnya {} pulang ke desa.",
         ),
-        "en": (english, "{} is a writer.", "Rain fell and the wind blew hard. ", "In the end, {} went home."),
+        "en": (english, "{} is a writer.", "Rain fell and the wind blew hard. ", "At last {} went home."),
     }[language]
     text = f"{first}\n\n{filler * 1700}\n\n{last}".format(*["Hartono Wijaya"] * 2)
     assert entity_of(resolver.resolve(text), "Hartono Wijaya").count("Hartono Wijaya") == 2
@@ -78,8 +79,8 @@ def test_given_tokens_and_mentions_are_used_as_given(english):
         [["New York", "grew", "."], ["It", "is", "big"]], mentions=[(0, 1), (3, 4)], singletons=True
     )
     assert result.document.tokens[0] == "New York"
-    assert [mention.text for cluster in result.clusters for mention in cluster] == ["New York", "It"]
-    assert [span for cluster in result.to_dict()["clusters"] for span in cluster] == [[0, 0], [3, 3]]
+    assert texts_of(result.clusters) == [["New York", "It"]]
+    assert result.to_dict()["clusters"] == [[[0, 0], [3, 3]]]
     assert texts_of(english.resolve("Anna's here.", mentions=[(0, 3)], singletons=True).clusters) == [["Ann"]]
 
 

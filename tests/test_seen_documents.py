@@ -151,4 +151,7 @@ def test_the_shipped_indonesian_model_knows_what_it_read(corpus):
     corpus("coin")
     read, coin = read_manifest("id").fingerprints, NAMED["coin"]()
     found = read.find([*coin["dev"], *coin["test"], *load_unlabelled(["idnews"], "id")])
-    assert {way: len(own) for way, own in found.items()} == {"learned": 212, "tuned": 38, "taught": 87}
+    assert {way: len(own) for way, own in found.items()} == {
+        "learned": 212 + 74,
+        "tuned": 38 + 13,
+    }  # idnews, by its teacher

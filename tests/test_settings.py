@@ -65,7 +65,7 @@ def test_the_last_setting_would_have_no_effect(overrides):
         ("model=transformer", {"training.transformer_learning_rate": 0.0005, "vectors.source": None}),
         ("model=transformer model.adapter_rank=0", {"training.transformer_learning_rate": 0.00004}),
         (
-            "init=id model=dilated model.channels=192 model.dropout=0.4",
+            "init=id model=dilated model.channels=256 model.dropout=0.4",
             {"model.dropout": 0.4, "model.word_dropout": 0.05},
         ),
         (
@@ -83,7 +83,7 @@ def test_the_settings_that_are_recorded_are_those_used(overrides, expected):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("experiment=finetune data=sample model.channels=8", "has model.channels=192"),
+        ("experiment=finetune data=sample model.channels=8", "has model.channels=256"),
         ("init=id model=mlp", "has model=dilated"),
         ("init=id mentions=gold", "has mentions=predicted"),
         ("data=idnews data.language=en", "idnews is of the language 'id'"),

@@ -327,7 +327,8 @@ def test_a_treebank_without_entities_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").iterdir()))
 def test_experiment_files_compose(name):
-    assert compose([f"experiment={name}"], TrainJob) != compose([], TrainJob)
+    start = ["init=en-large"] * (name == "en_large")  # its own is the output of an earlier run
+    assert compose([f"experiment={name}", *start], TrainJob) != compose([], TrainJob)
 
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])

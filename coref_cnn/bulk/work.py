@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -59,7 +59,7 @@ class Request:
 class Outcome(NamedTuple):
     output: bytes
     failures: list[str]
-    languages: Sequence[str | None] = ()  # the verdict on each document
+    languages: tuple[str | None, ...] = ()  # the verdict on each document
 
 
 @lru_cache(maxsize=1)
@@ -115,7 +115,7 @@ def _resolve_batch(batch: Batch, request: Request, device: str, threads: int | N
         except CorefError as error:
             failures.append(f"{item.name}: {error}")
     languages = [language_verdict(document, resolver.language, request.model.name) for document in documents]
-    return Outcome("".join(parts).encode(errors="replace"), failures, languages)
+    return Outcome("".join(parts).encode(errors="replace"), failures, tuple(languages))
 
 
 def _read(item: Item, language: Language, request: Request) -> tuple[Document, records.Fields]:

@@ -142,6 +142,4 @@ def _retry(work: Work, batch: Batch, workers: Workers) -> Outcome:
         _retry(work, [], workers)
         return Outcome(b"", [f"{batch[0][1].name}: {cause}"])
     first, second = (_retry(work, half, workers) for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]))
-    return Outcome(
-        first.output + second.output, first.failures + second.failures, [*first.languages, *second.languages]
-    )
+    return Outcome(first.output + second.output, first.failures + second.failures, first.languages + second.languages)

@@ -103,6 +103,11 @@ class Entity:
                     self.names.update((first, last))
         self.pronouns = sum(kinds[_FIRST:])
 
+    @property
+    def speaks(self) -> bool:
+        """Whether it holds a pronoun of the first or second person."""
+        return any(self.kinds[_FIRST:_THIRD])
+
     def absorb(self, other: "Entity") -> None:
         self.members += other.members
         self.front = sorted(self.front + other.front)[:_IN_VIEW]

@@ -80,6 +80,8 @@ def _weigh(links: Links, doubtful: list[int], chosen: dict[int, int], accept: Ca
 
 def _stake(kind: int, later: Entity, earlier: Entity) -> float:
     """What a right link gains, for each unit that a wrong one loses."""
+    if Kind.DEMONSTRATIVE < kind < Kind.THIRD and not earlier.speaks:
+        return 1  # a narrator or a reader often has no name
     if kind > Kind.DEMONSTRATIVE:  # a pronoun with no link is nearly always a mistake too, unless a name follows it
         return 1 if later.names and earlier.names and later.names.isdisjoint(earlier.names) else 4
     return 1 if earlier.pronouns and kind < Kind.DEMONSTRATIVE else 2  # a wrong phrase misnames the entity's pronouns
