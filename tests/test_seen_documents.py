@@ -150,7 +150,7 @@ def test_a_model_without_fingerprints_is_compared_with_the_named_training_data(r
 def test_the_shipped_indonesian_model_knows_what_it_read(corpus):
     corpus("coin")
     read, coin = read_manifest("id").fingerprints, NAMED["coin"]()
-    found = read.find([*coin["dev"], *coin["test"], *load_unlabelled(["idnews"], "id")])
+    found = read.find([*coin["dev"], *coin["test"], *load_unlabelled(["idnews"], "id")])  # its teacher learned idnews
     assert {way: len(own) for way, own in found.items()} == {
         "learned": 212 + 74,
         "tuned": 38 + 13,
