@@ -16,5 +16,6 @@ def test_the_readme_prints_what_its_comments_say(capsys):
 
 
 def test_the_assertions_on_entities_hold():
-    assert "assert " in (example := first_python_block("docs/entities.md"))
+    example = first_python_block("docs/entities.md")
+    assert "assert " in example
     exec(example, {})

@@ -65,7 +65,7 @@ def _weigh(links: Links, doubtful: list[int], chosen: dict[int, int], accept: Ca
             continue
         for number in (ours, theirs):
             if number not in entities:
-                entities[number] = Entity(members.pop(number, None) or [number], traits)
+                entities[number] = Entity(members.pop(number, [number]), traits)
         later, earlier = entities[ours], entities[theirs]
         signs = evidence.signs(row, anaphor, antecedent, later, earlier, label)
         if not accept(Proposal(kinds[anaphor], signs, later, earlier)):
