@@ -57,7 +57,8 @@ def test_a_higher_min_probability_only_removes_edits(english):
     assert len(every) == 3 and all(0 < edit.probability < 1 for edit in every)
     for least in [edit.probability for edit in every] + [1]:
         assert result.edits(min_probability=least) == [edit for edit in every if edit.probability >= least]
-    assert result.edits() == result.edits(min_probability=result.min_probability) != every
+    unsure = english.resolve("A customer called. She was angry.")
+    assert unsure.edits() == unsure.edits(min_probability=unsure.min_probability) != unsure.edits(min_probability=0)
 
 
 def test_a_rival_lowers_the_probability(english):
@@ -111,12 +112,17 @@ def test_the_command_line(english, monkeypatch, capfd):
     assert record["resolved_text"] == "Mira sold Mira's bike. Mira needed money."
     assert [(edit["text"], edit["antecedent"]["end"]) for edit in record["edits"]] == [("Mira's", 4), ("Mira", 4)]
     assert record["entities"][0]["name"] == "Mira"
-    assert resolve("--to text --brackets --types person") == "Mira sold her [Mira] bike. She needed money."
+    assert resolve("--to text --brackets --types person") == "Mira sold her [Mira] bike. She [Mira] needed money."
+    assert resolve("--to text --types place") == "Mira sold her bike. She needed money."
     [row] = csv.DictReader(io.StringIO(resolve("--to csv --edits")))
-    assert json.loads(row["entities"])[0]["name"] == "Mira" and json.loads(row["edits"]) == record["edits"][:1]
-    for options, message in [("--brackets", "add --to text"), ("--to text --types place", "gives no types")]:
-        with pytest.raises(CorefError, match=message):
-            resolve(options)
+    assert json.loads(row["entities"])[0]["name"] == "Mira" and json.loads(row["edits"]) == record["edits"]
+    with pytest.raises(CorefError, match="add --to text"):
+        resolve("--brackets")
+
+
+def test_a_model_without_types_refuses_a_filter_by_place():
+    with pytest.raises(CorefError, match="gives no types"):
+        Resolver(DATA / "format-1/window-detector", "cpu").resolve("Sari pulang. Ia lelah.").edits(types="place")
 
 
 def test_judging_edits():

@@ -141,7 +141,12 @@ def test_calibrate_makes_it_a_saved_models_clusterer(tmp_path, capfd):
 
 
 def test_a_weak_link_does_not_merge_two_named_people_for_a_pronouns_sake():
-    """Hi Priya, I ... Owen: "I" has a name already."""
-    kinds, weak = [Kind.NAME, Kind.FIRST, Kind.NAME], {(1, 0): 0.3}
+    """Once the pronoun has a name, it gains nothing from another."""
+    kinds, weak = [Kind.NAME, Kind.FEMININE, Kind.NAME], {(1, 0): 0.3}
     assert best_fitting(table(weak | {(2, 1): 0.99}, kinds), 0.6, {}).chains() == [[1, 2]]
     assert best_fitting(table(weak, kinds), 0.6, {}).chains() == [[0, 1]]
+
+
+def test_a_weak_link_does_not_give_a_narrator_a_name():
+    assert best_fitting(table({(1, 0): 0.3}, [Kind.NAME, Kind.FIRST]), 0.6, {}).chains() == []
+    assert best_fitting(table({(1, 0): 0.3}, [Kind.FIRST, Kind.FIRST]), 0.6, {}).chains() == [[0, 1]]

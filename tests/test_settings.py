@@ -70,7 +70,7 @@ def test_the_last_setting_would_have_no_effect(overrides):
         ),
         (
             "experiment=finetune data=carnatic data.language=English",
-            {"init": "en", "candidates.window": 200, "candidates.mention_threshold": 0.15, "model.keep": 10},
+            {"init": "en", "candidates.window": 100, "candidates.mention_threshold": 0.1, "model.keep": 10},
         ),
         ("experiment=finetune data=carnatic data.window=9", {"candidates.window": 9, "data.window": None}),
     ],

@@ -41,7 +41,19 @@ class Phrases:
             start, end = self._shortened(self._named_part(parts, clues) if len(parts) > 1 else parts[0], clues)
             if end - start > 1 and self.words[end - 1] in _POSSESSIVES and (clues.person or self._owns_next(end)):
                 start, end = self._trimmed((start, end - 1))
+        end -= self._is_clause(start, end)
         return self.titles.bare(start, end, clues) if self.words[end - 1][0].isupper() else (start, end)
+
+    def _is_clause(self, start: int, end: int) -> bool:
+        """Whether a mention has taken in the verb of a whole short sentence, as in "A woman called"."""
+        words, language = self.words, self.language
+        return (
+            words[end : end + 1] == (".",)
+            and end - start > 2
+            and self.passage.sentence(start) == (start, end + 1)
+            and language.is_past(words[end - 1])
+            and language.function_words.isdisjoint(words[start + 1 : end])
+        )
 
     def _trimmed(self, span: Span) -> Span:
         start, end = span

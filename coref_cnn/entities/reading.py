@@ -31,7 +31,7 @@ def types_named(types: str | Collection[str], model_gives_types: bool) -> frozen
             raise CorefError(f"unknown entity type {name!r}; choose from {', '.join(MENTION_TYPES)}")
         if kind != "person" and not model_gives_types:
             raise CorefError(
-                f"this model gives no types, and knows only persons, by their pronouns; for {name!r} use a large one"
+                f"this model gives no types, and knows only persons, by their pronouns; for {name!r} use a shipped one"
             )
         wanted.add(kind)
     return frozenset(wanted)

@@ -69,6 +69,7 @@ class Language:
     split_word: Callable[[str], list[str]] = lambda word: [word]  # into pieces that spell the word exactly
     replace_pronoun: Callable[[Site, str], Replacement | None] = lambda site, name: Replacement(name)
     refer_back: Callable[[str, Pronoun | None], str | None] = lambda phrase, pronoun: phrase  # "a dog": "the dog"
+    is_past: Callable[[str], bool] = lambda word: False  # of a verb
     is_plural: Callable[[Sequence[str]], bool | None] = lambda phrase: None
     owns_next: Callable[[Sequence[str]], bool | None] = lambda after: None  # of a final "'s", by the words after it
     is_object: Callable[[str, str, str], bool] = lambda before, pronoun, after: False  # by its two neighbours
