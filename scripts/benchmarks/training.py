@@ -89,9 +89,9 @@ def whole_runs() -> Rows:
 
 
 def clustering() -> Rows:
-    """The first 5,000 mentions that the shipped model finds in GUM test, as one document."""
+    """The first 5,000 mentions that the shipped model finds in GUM dev and test, as one document."""
     resolver = coref_cnn.load("en", "cpu")
-    found = resolver.resolve("\n\n".join(texts("en")), singletons=True).document
+    found = resolver.resolve("\n\n".join(texts("en", "dev") + texts("en")), singletons=True).document
     document = found.with_clusters([span] for span in found.mentions).excerpt(0, found.mentions[5000][0])
     links: list[Links] = []
     scoring = seconds(
