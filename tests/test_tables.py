@@ -187,6 +187,27 @@ def test_the_same_table_with_new_columns(resolve):
     assert cells(gzip.decompress(Path("out.tsv.gz").read_bytes()).decode(), "\t") == [header, *rows]
 
 
+def plain(value):
+    if isinstance(value, tuple):
+        return {name: plain(part) for name, part in value._asdict().items()}
+    return list(map(plain, value)) if isinstance(value, list) else value
+
+
+def test_rows_written_together_say_what_each_result_says(resolve, indonesian):
+    story = "{0} bertemu Dewi Lestari di Bandung. Ia memberi {0} bukunya, lalu dia pulang ke rumahnya."
+    texts = [text for name in ("Budi", "Pak Agus", "Rina") for text in (story.format(name), "", "Hujan.", SARI)] * 6
+    save("a.csv", delimited.write([["text", "n"], *([text, 1] for text in texts)], ",", "\n"))
+    results = list(indonesian.resolve_many(texts))
+    assert any(link.get("runners_up") and link["support"] for link in results[0].to_dict()["links"])
+    for record, result in zip(records(resolve("a.csv --column text")), results, strict=True):
+        assert record == result.to_dict() | {"n": "1", "doc_key": record["doc_key"]}
+    rows = csv.DictReader(io.StringIO(resolve("a.csv --column text --to csv --edits --min-probability 0")))
+    for row, result in zip(rows, results, strict=True):
+        found = [json.loads(row[name]) for name in ("clusters", "entities", "edits")]
+        assert found == plain([result.clusters, result.entities, result.edits(min_probability=0)])
+        assert row["resolved_text"] == result.resolved_text(min_probability=0)
+
+
 def test_a_table_keeps_its_dialect_and_its_header_without_rows(resolve):
     save("a.csv", "\ufeffid;body\r\n")
     resolve("a.csv --column body -o out.csv")

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import count
 from pathlib import Path
 from typing import cast
+
+from msgspec import Struct
 
 from coref_cnn.bulk.table_inputs import TableInputs
 from coref_cnn.common.document import Document
@@ -31,8 +33,7 @@ _BATCH_BYTES = 2**16
 _BATCH_ITEMS = 256
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     """One document, or the reason that it could not be read. Workers decode and tokenize what is raw."""
 
     path: str
@@ -42,10 +43,10 @@ class Item:
 
     @property
     def size(self) -> int:
-        if isinstance(self.content, Document):
-            return 6 * len(self.content.tokens)
         if isinstance(self.content, Row):
             return self.content.size
+        if isinstance(self.content, Document):
+            return 6 * len(self.content.tokens)
         return len(self.content) if isinstance(self.content, bytes) else 0
 
     @property
@@ -154,11 +155,11 @@ def in_batches(items: Iterable[Item], scale: int = 1) -> Iterator[Batch]:
     batch: Batch = []
     size = 0
     for number, item in enumerate(items, 1):
-        if batch and item.size >= _BATCH_BYTES * scale:
+        if (own := item.size) >= _BATCH_BYTES * scale and batch:
             yield batch
             batch, size = [], 0
         batch.append((number, item))
-        size += item.size
+        size += own
         if size >= _BATCH_BYTES * scale or len(batch) == _BATCH_ITEMS * scale:
             yield batch
             batch, size = [], 0

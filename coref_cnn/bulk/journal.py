@@ -13,6 +13,7 @@ from coref_cnn.bulk.work import Outcome, Request
 from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import LOCK_SUFFIX, atomic, exclusive, inherit_access, is_stream, packed_for
 from coref_cnn.common.paths import STDOUT, is_empty_file
+from coref_cnn.tables.rows import Row
 
 
 class _Entry(msgspec.Struct):
@@ -22,6 +23,7 @@ class _Entry(msgspec.Struct):
 
 
 _ENTRY_START = b'{"digest":'
+_packed = msgspec.msgpack.Encoder(enc_hook=repr).encode
 
 
 def working_files(target: Path | None) -> list[Path]:
@@ -113,7 +115,13 @@ class JournalledOutput:
 
     def _digest(self, batch: Batch) -> str:
         digest = sha256(repr(self.request).encode())
+        header = None
         for number, item in batch:
+            if isinstance(row := item.content, Row):  # `repr` is slow
+                if header is not row.header:
+                    digest.update(repr(header := row.header).encode(errors="replace"))
+                digest.update(_packed((number, row.number, row.line, row.cells)))
+                continue
             source = getattr(item.content, "source", None)
             digest.update(repr((number, item, source)).encode(errors="replace"))
         return digest.hexdigest()[:32]

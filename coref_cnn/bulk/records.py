@@ -26,12 +26,17 @@ _RAW_DECODER = msgspec.json.Decoder(dict[str, msgspec.Raw])  # raw, so that no n
 
 def from_row(row: Row, language: Language) -> tuple[Document, Fields]:
     header = row.header
-    fields = dict(zip(free_names(header.names, (), _RENAMED), row.cells, strict=True))
+    fields = dict(zip(_field_names(header.names), row.cells, strict=True))
     text = row.cells[header.text] or ""
     if header.names[header.text] == "text":
         del fields["text"]
     key = fields.pop(KEY) if isinstance(fields.get(KEY), str) else _made_up_key(header.path, row.number)
     return tokenize(text, language, key), _renamed(fields)
+
+
+@lru_cache(maxsize=1)
+def _field_names(columns: tuple[str, ...]) -> list[str]:
+    return free_names(columns, (), _RENAMED)
 
 
 def from_line(line: str, language: Language, path: str, index: int, column: str | None) -> tuple[Document, Fields]:

@@ -2,8 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -20,8 +19,8 @@ from coref_cnn.languages import Language
 from coref_cnn.languages.mismatch import language_verdict
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.models.copies import Origin
-from coref_cnn.resolving.result import Result
-from coref_cnn.tables.columns import WITH_EDITS, Asked, Editing, plain
+from coref_cnn.resolving.result import Result, to_dicts
+from coref_cnn.tables.columns import WITH_EDITS, Asked, Editing
 from coref_cnn.tables.layout import Layout
 from coref_cnn.tables.rows import TABLE_FORMATS, Row
 from coref_cnn.view.terminal import marked_text
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from coref_cnn.resolving.resolver import Resolver
 
 OUTPUTS = (*WRITERS, *TABLE_FORMATS, "text", "color")
+_Read = tuple[int, Item, Document, records.Fields]
 _TORCH_OUT_OF_MEMORY = re.compile("allocate memory|out of memory|not enough memory|bad_alloc|ALLOC_FAILED")
 
 
@@ -93,27 +93,25 @@ def _resolve_batch(batch: Batch, request: Request, device: str, threads: int | N
         torch.set_num_threads(threads)
     if request.editing.types and (linker := resolver.model.linker):
         types_named(request.editing.types, "types" in linker.tasks)
-    readable, failures = [], []
+    readable: list[_Read] = []
+    failures = []
     for number, item in batch:
         try:
             readable.append((number, item, *_read(item, resolver.language, request)))
         except CorefError as error:
             failures.append(str(error))
     documents = [document for _, _, document, _ in readable]
-    results = resolver.resolve_many(
-        documents,
-        given_mentions=request.given_mentions,
-        threshold=request.threshold,
-        clusterer=request.clusterer,
-        singletons=request.singletons,
-        check_language=False,  # the parent warns once for all workers
+    results = list(
+        resolver.resolve_many(
+            documents,
+            given_mentions=request.given_mentions,
+            threshold=request.threshold,
+            clusterer=request.clusterer,
+            singletons=request.singletons,
+            check_language=False,  # the parent warns once for all workers
+        )
     )
-    parts = []
-    for (number, item, _, fields), result in zip(readable, results, strict=True):
-        try:
-            parts.append(_render(result, number, item, fields, request))
-        except CorefError as error:
-            failures.append(f"{item.name}: {error}")
+    parts = _rendered(readable, results, request, failures)
     languages = [language_verdict(document, resolver.language, request.model.name) for document in documents]
     return Outcome("".join(parts).encode(errors="replace"), failures, tuple(languages))
 
@@ -126,39 +124,63 @@ def _read(item: Item, language: Language, request: Request) -> tuple[Document, r
     if isinstance(content, Document):
         document = content
     elif isinstance(content, Row):
-        with _errors_of(item):
+        try:
             document, fields = records.from_row(content, language)
+        except CorefError as error:
+            raise CorefError(f"{item.name}: {error}") from None
     elif item.line:
         line = decode(content, item.path, item.line)
         with jsonl.errors_at(Path(item.path), item.line):
             document, fields = records.from_line(line, language, item.path, item.record, request.column)
     else:
         text = decode(content, item.path)
-        with _errors_of(item):
+        try:
             document = tokenize(text, language, item.path)
+        except CorefError as error:
+            raise CorefError(f"{item.name}: {error}") from None
     if request.given_mentions and document.clusters is None:
         raise CorefError(f"{item.name}: --given-mentions, but this document gives none")
     return document, fields
 
 
-@contextmanager
-def _errors_of(item: Item) -> Iterator[None]:
+def _rendered(batch: Sequence[_Read], results: Sequence[Result], request: Request, failures: list[str]) -> list[str]:
     try:
-        yield
+        if request.table or request.output == "jsonl":
+            return _as_records(batch, results, request)
+        return [_as_text(result, number, request) for (number, *_), result in zip(batch, results, strict=True)]
     except CorefError as error:
-        raise CorefError(f"{item.name}: {error}") from None
+        if len(batch) == 1:
+            failures.append(f"{batch[0][1].name}: {error}")
+            return []
+    alone = zip(batch, results, strict=True)
+    return [part for read, result in alone for part in _rendered([read], [result], request, failures)]
 
 
-def _render(result: Result, number: int, item: Item, fields: records.Fields, request: Request) -> str:
-    asked = Asked(result, request.editing)
-    if request.table:
-        return request.table.rows(asked, item.content if isinstance(item.content, Row) else None, fields)
-    if request.output == "jsonl":
-        extras = {name: plain(WITH_EDITS[name].value(asked)) for name in request.extras}
-        return records.to_line(result.to_dict(request.runners_up) | extras, fields)
+def _as_records(batch: Sequence[_Read], results: Sequence[Result], request: Request) -> list[str]:
+    """Each step is taken for the whole batch before the next, which keeps its code in the processor's caches."""
+    asked = [Asked(result, request.editing) for result in results]
+    for one in asked:
+        one.reading.entities  # noqa: B018
+    if table := request.table:
+        for one in () if table.mention_rows else asked:
+            one.reading.pronoun_judgement  # noqa: B018
+        return [
+            table.rows(result, added, item.content if isinstance(item.content, Row) else None, fields)
+            for (_, item, _, fields), result, added in zip(batch, results, table.added_cells(asked), strict=True)
+        ]
+    for one in asked:
+        one.reading.judgement  # noqa: B018
+    written = to_dicts(results, request.runners_up)
+    for name in request.extras:
+        for record, value in zip(written, map(WITH_EDITS[name].value, asked), strict=True):
+            record[name] = value
+    return [records.to_line(record, fields) for record, (_, _, _, fields) in zip(written, batch, strict=True)]
+
+
+def _as_text(result: Result, number: int, request: Request) -> str:
     if request.output in WRITERS:
         return WRITERS[request.output](result.document, number)
     if request.output == "color":
         return marked_text(result, colour=True).rstrip("\n") + "\n"
-    text = asked.resolved_text()
+    text = result.resolved_text(**request.editing._asdict())
     return text if request.one_text or text.endswith("\n") else text + "\n"

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Mapping
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from coref_cnn.common.document import Span, reading_order
 from coref_cnn.entities.confidence import Judgement
@@ -13,11 +14,11 @@ from coref_cnn.languages.base import Pronoun, Replacement, Site
 _MAX_DEPTH = 4  # of names inside names: "Tono's aunt's friend"
 _BEFORE, _AFTER = 4, 12  # the neighbours that a language sees
 _LONGEST_LINK = 3  # tokens between two mentions that say the same: "is now", ", or"
-_SPAN = itemgetter(0)
+_SPAN = attrgetter("span")
 _POSSESSIVES = ("'s", "’s", "'", "’")
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True, gc=False):
     start: int  # tokens
     end: int
     text: str
@@ -27,7 +28,7 @@ class Change(NamedTuple):
     probability: float
 
 
-class _Target(NamedTuple):
+class _Target(Struct, frozen=True, gc=False):
     span: Span
     place: int  # among its entity's mentions
     entity: Named  # as it is called here
@@ -48,13 +49,15 @@ class Editor:
         targets = self.pronouns
         if all_mentions:
             targets = sorted(self._targets(descriptions=True), key=lambda target: reading_order(target.span))
+        if not targets:
+            return []
         wanted = (target for target in targets if types is None or target.entity.type in types)
         return list(_apart(map(self._bracketed if brackets else self._replaced, wanted)))
 
     def _targets(self, descriptions: bool) -> Iterator[_Target]:
         """First and second persons stay, since the verb agrees with them."""
         for named in self.names.of_clusters:
-            if not named.may_be_edited:
+            if not ((descriptions or named.has_third_person) and named.may_be_edited):
                 continue
             wordings, antecedent = named.wordings, named.source
             for place, (span, pronoun) in enumerate(zip(named.mentions, named.pronouns, strict=True)):
@@ -100,7 +103,8 @@ class Editor:
             start, end = named.core
             self.spellings[named.source] = None
             self.depth += 1
-            inner = self.pronouns[bisect_left(self.pronouns, ((start,),)) : bisect_left(self.pronouns, ((end,),))]
+            first, stop = (bisect_left(self.pronouns, (edge,), key=_SPAN) for edge in named.core)
+            inner = self.pronouns[first:stop]
             changes = _apart(self._replaced(target, capital=False) for target in inner)
             replaced = {
                 change.start: (change.end, change.text)
@@ -146,7 +150,7 @@ class Editor:
         if replacement is None:
             return None
         start, end, text = start - replacement.tokens_before, end + replacement.tokens_after, replacement.text
-        if passage.marks and any(token in passage.marks for token in range(start, end)):
+        if passage.has_marks(start, end):
             return None
         if (
             capital

@@ -1,10 +1,11 @@
 """Each entity's name, type and aliases."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal
+
+from msgspec import Struct, structs
 
 from coref_cnn.common.document import Span
 from coref_cnn.entities.passage import Passage
@@ -20,6 +21,12 @@ _LONGEST_ALIAS = 4  # tokens
 _broad_type = lru_cache(broad_type)
 
 
+@lru_cache(2**10)
+def _commonest_type(kinds: tuple[tuple[str, ...], ...]) -> str | None:
+    votes = [vote for vote in map(_broad_type, kinds) if vote >= 0]
+    return MENTION_TYPES[max(dict.fromkeys(votes), key=votes.count)] if votes else None
+
+
 @lru_cache
 def _content_test(language: Language) -> Callable[[str], bool]:
     """Whether a word says more than a pronoun, a determiner, a fixed form or a mark does."""
@@ -29,8 +36,13 @@ def _content_test(language: Language) -> Callable[[str], bool]:
     )
 
 
-@dataclass(slots=True)
-class Named:
+@lru_cache
+def _key_maker(language: Language) -> Callable[[tuple[str, ...]], frozenset[str]]:
+    """The words by which two phrases are compared. A text repeats its names, and then they share one set."""
+    return lru_cache(2**10)(lambda phrase: frozenset(map(str.lower, phrase)) - language.determiners)
+
+
+class Named(Struct, gc=False):
     """An entity, in tokens."""
 
     mentions: Sequence[Span]
@@ -44,6 +56,7 @@ class Named:
     proper: list[Span]  # the mentions that are names
     anchors: set[Span]  # the mentions that spell this name, or a part of it
     wordings: dict[Span, Wording]  # of each mention that is no pronoun
+    has_third_person: bool = False
 
     @property
     def may_be_edited(self) -> bool:
@@ -51,14 +64,10 @@ class Named:
         wordings = self.wordings
         return bool(wordings) and (len(wordings) < len(self.mentions) or len(set(wordings.values())) > 1)
 
-    @property
-    def has_third_person(self) -> bool:
-        return any(pronoun.person == 3 for pronoun in filter(None, self.pronouns))
-
     def called_as(self, source: Span) -> "Named":
         """The same entity, by the words of another of its mentions."""
         form: Form = "name" if source in self.proper else "description"
-        return replace(self, form=form, source=source, core=self.cores[source])
+        return structs.replace(self, form=form, source=source, core=self.cores[source])
 
 
 class Names:
@@ -66,42 +75,44 @@ class Names:
         """`lone` are the names that the model found in no chain, with their types."""
         self.passage, self.language, self.lone = passage, passage.language, lone
         clusters, self._has_content = passage.document.clusters or (), _content_test(self.language)
+        self._key = _key_maker(self.language)
         self.titles = Titles(passage, lone)
         self.phrases = Phrases(passage, possessive, self.titles)
-        self.of_clusters = [self._named(cluster, self._type(cluster)) for cluster in clusters]
+        self.of_clusters = list(map(self._named, clusters))
 
-    def _type(self, cluster: Sequence[Span]) -> str | None:
-        """The one that most mentions have."""
-        if types := self.passage.document.entity_types:
-            votes = [vote for span in cluster if (vote := _broad_type(types.get(span, ()))) >= 0]
-            return MENTION_TYPES[max(dict.fromkeys(votes), key=votes.count)] if votes else None
-        return None
-
-    def _named(self, mentions: Sequence[Span], kind: str | None) -> Named:
+    def _named(self, mentions: Sequence[Span]) -> Named:
         passage, phrases, words = self.passage, self.phrases, self.passage.words
-        pronouns = [passage.pronoun(span) for span in mentions]
-        full = [span for span, pronoun in zip(mentions, pronouns, strict=True) if not pronoun]
-        has_pronoun = len(full) < len(mentions)
-        if (
-            kind is None
-            and has_pronoun
-            and any(words[start].lower() in self.language.personal for start, end in mentions if end - start == 1)
-        ):
-            kind = "person"
-        plural = has_pronoun and any(pronoun.plural for pronoun in pronouns if pronoun)
+        types = passage.document.entity_types
+        kind = _commonest_type(tuple(map(types.get, mentions, repeat(())))) if types else None
+        pronouns = list(map(passage.pronoun, mentions))
+        full, plural, third = [], False, False
+        for span, pronoun in zip(mentions, pronouns):  # noqa: B905 (a keyword slows the call)
+            if pronoun:
+                plural, third = plural or pronoun.plural, third or pronoun.person == 3
+            else:
+                full.append(span)
+        if kind is None and len(full) < len(mentions):
+            is_person = any(words[a].lower() in self.language.personal for a, b in mentions if b - a == 1)
+            kind = "person" if is_person else None
         openers = {words[start] for start, _ in full} if len(full) > 1 else ()
         clues = Clues(kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers)
-        cores = {span: core for span in full if self._says_something(core := phrases.core(span, clues))}
+        cores, proper = {}, []
+        for span in full:
+            if self._says_something(core := phrases.core(span, clues)):
+                cores[span] = core
+                if phrases.is_proper(core, clues):
+                    proper.append(span)
         if not cores:
-            return Named(mentions, pronouns, kind, clues, "pronoun", mentions[0], mentions[0], {}, [], set(), {})
-        proper = [span for span, core in cores.items() if phrases.is_proper(core, clues)]
+            return Named(mentions, pronouns, kind, clues, "pronoun", mentions[0], mentions[0], {}, [], set(), {}, third)
         if len(cores) == 1:
             source, anchors = next(iter(cores)), set(cores)
             wordings: dict[Span, Wording] = {source: source}
         else:
-            keys = dict(zip(cores, map(self.key, cores.values()), strict=True))
+            keys, wordings = {}, {}
             owned = self.language.possessive_determiners  # "her car" may be anyone's
-            wordings = {span: key if words[cores[span][0]].lower() not in owned else span for span, key in keys.items()}
+            for span, (start, end) in cores.items():
+                key = keys[span] = self._key(words[start:end])
+                wordings[span] = span if words[start].lower() in owned else key
             in_prose = passage.in_running_text(cores)
             if in_prose and len(in_prose) < len(cores):  # "Workers" in a heading is no name if "workers" follows
                 names = set(proper)
@@ -110,16 +121,20 @@ class Names:
             source = self._best(proper, keys, cores) if proper else (in_prose or list(cores))[0]
             anchors = {span for span in proper or cores if keys[span] <= keys[source]}
         form: Form = "name" if proper else "description"
-        return Named(mentions, pronouns, kind, clues, form, source, cores[source], cores, proper, anchors, wordings)
+        return Named(
+            mentions, pronouns, kind, clues, form, source, cores[source], cores, proper, anchors, wordings, third
+        )
 
     def _says_something(self, span: Span) -> bool:
         return any(map(self._has_content, self.passage.words[span[0] : span[1]]))
 
     def key(self, span: Span) -> frozenset[str]:
-        return frozenset(map(str.lower, self.passage.words[span[0] : span[1]])) - self.language.determiners
+        return self._key(self.passage.words[span[0] : span[1]])
 
     def _best(self, proper: list[Span], keys: dict[Span, frozenset[str]], cores: dict[Span, Span]) -> Span:
         """The one that most others agree with, then the fullest. An office or an acronym comes last."""
+        if len(proper) == 1:
+            return proper[0]
         passage = self.passage
         rivals: dict[frozenset[str], Span] = {}
         for span in passage.in_running_text(proper) or proper:
@@ -128,12 +143,13 @@ class Names:
         if len(rivals) == 1:
             return next(iter(rivals.values()))
 
-        counts = Counter(map(keys.__getitem__, proper))
+        spelled = list(map(keys.__getitem__, proper))
+        counts = [(key, spelled.count(key)) for key in rivals]
 
         def merit(span: Span) -> tuple[bool, bool, int]:
             start, end = cores[span]
             has_article = passage.words[start].lower() in self.language.determiners  # "the House" is whole already
-            support = sum(counts[key] for key in rivals if key <= keys[span] or (key > keys[span] and has_article))
+            support = sum([count for key, count in counts if key <= keys[span] or (key > keys[span] and has_article)])
             is_acronym = end - start == 1 and passage.words[start].isupper()
             return not self.titles.has_role(start, end), not is_acronym, support
 
@@ -146,7 +162,7 @@ class Names:
         return self._in_sentence(named.core, named.clues, replaced)
 
     def _in_sentence(self, core: Span, clues: Clues, replaced: dict[int, tuple[int, str]] | None = None) -> str:
-        name = self.passage.spelled(*core, replaced)
+        name = self.passage.spelled(core[0], core[1], replaced)
         return name[0].lower() + name[1:] if self.phrases.is_common(core, clues) else name
 
     def aliases(self, named: Named, name: str) -> list[str]:
@@ -157,18 +173,19 @@ class Names:
             alias = self._in_brackets(named.core, named.clues)
             return [alias] if alias and alias.lower() != name.lower() else []
         spellings = {name.lower(): name}
-        for core in {self.passage.words[a:b]: (a, b) for a, b in map(named.cores.__getitem__, named.proper)}.values():
+        words, cores = self.passage.words, list(map(named.cores.__getitem__, named.proper))
+        for core in {words[core[0] : core[1]]: core for core in cores}.values():
             if core != named.core and not self.titles.has_role(*core):
                 spellings.setdefault((alias := self._in_sentence(core, named.clues)).lower(), alias)
-        for span in named.proper:
-            if alias := self._in_brackets(named.cores[span], named.clues):
+        for core in cores:
+            if alias := self._in_brackets(core, named.clues):
                 spellings.setdefault(alias.lower(), alias)
         return list(spellings.values())[1:]
 
     def _in_brackets(self, core: Span, clues: Clues) -> str:
         """A short form, unlike an age or a party: it recurs, or one of the two is made of the other's letters."""
         words, end = self.passage.words, core[1]
-        if words[end : end + 1] != ("(",) or ")" not in (inside := words[end + 1 : end + _LONGEST_ALIAS + 4]):
+        if end == len(words) or words[end] != "(" or ")" not in (inside := words[end + 1 : end + _LONGEST_ALIAS + 4]):
             return ""
         alias = self.passage.spelled(end + 1, end + 1 + max(inside.index(")"), 1))
         short, long = sorted([alias.lower(), self.passage.spelled(*core).lower()], key=len)
@@ -179,25 +196,28 @@ class Names:
 
     def seen_once(self) -> Iterator[Named]:
         """The lone names, outermost first, without those that only repeat a part of another."""
-        taken = {token for named in self.of_clusters for span in named.proper for token in range(*named.cores[span])}
+        taken: set[int] = set()
+        for named in self.of_clusters:
+            for span in named.proper:
+                taken.update(range(*named.cores[span]))
+        passage, phrases = self.passage, self.phrases
         for span, kind in self.lone.items():
             clues = Clues(kind == "person")
-            start, end = core = self.phrases.core(span, clues)
-            if taken.issuperset(range(start, end)) or not self.phrases.is_proper(core, clues):
+            start, end = core = phrases.core(span, clues)
+            if taken.issuperset(range(start, end)) or not phrases.is_proper(core, clues):
                 continue
-            named = Named([span], [None], kind, clues, "name", span, core, {span: core}, [span], {span}, {span: span})
-            if not self._is_doubtful(named) and self._says_something(core) and not self.passage.pronoun(span):
-                if self.language.conjunctions.isdisjoint(self.passage.words[start:end]) and not self.titles.has_role(
-                    start, end
-                ):
-                    taken.update(range(start, end))
-                yield named
+            if (end - start == 1 and self._is_doubtful(start, kind)) or not self._says_something(core):
+                continue
+            if passage.pronoun(span):
+                continue
+            if self.language.conjunctions.isdisjoint(passage.words[start:end]) and not self.titles.has_role(start, end):
+                taken.update(range(start, end))
+            yield Named([span], [None], kind, clues, "name", span, core, {span: core}, [span], {span}, {span: span})
 
-    def _is_doubtful(self, named: Named) -> bool:
+    def _is_doubtful(self, start: int, kind: str | None) -> bool:
         """One word at the start of a sentence has a capital whatever it is."""
-        start, end = named.core
         word = self.passage.words[start]
-        if end - start > 1 or not word.istitle() or not self.passage.starts_sentence(start):
+        if not word.istitle() or not self.passage.starts_sentence(start):
             return False
-        looks_common = named.type == "other" or self.language.common_word.fullmatch(word.lower())
-        return bool(looks_common) and word not in self.passage.inner_words
+        looks_common = kind == "other" or self.language.common_word.fullmatch(word.lower())
+        return bool(looks_common) and not self.passage.has_inner_word(word, start)

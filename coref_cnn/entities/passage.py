@@ -1,24 +1,25 @@
 """A document's words as a reader sees them, for choosing and copying names."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
-from itertools import compress, filterfalse, pairwise
+from functools import lru_cache
+from itertools import compress, count, filterfalse
 from operator import not_
 
 from coref_cnn.common.arrays import Array
-from coref_cnn.common.document import Document, Span
+from coref_cnn.common.document import Document, Span, joined
 from coref_cnn.languages.alignment import covering_tokens
 from coref_cnn.languages.base import Language, Pronoun
-from coref_cnn.languages.characters import clean_word, unspaced
+from coref_cnn.languages.characters import clean_word, may_be_hyphenated, unspaced
 from coref_cnn.languages.markup import find_markup
-from coref_cnn.languages.protection import protected_tokens
+from coref_cnn.languages.protection import is_address, protected_spans
 
 DOUBLE_QUOTES = frozenset(['"', "“", "”", "„", "«", "»", "``", "''"])
 OPENERS = DOUBLE_QUOTES | {"‘", "'", "(", "[", "-LRB-"}
 _SINGLE_QUOTES = frozenset("'‘’")
 _SENTENCE_ENDS = frozenset([*".?!…", "...", "'", "’", ")"]) | DOUBLE_QUOTES
 _LEADS = OPENERS | {":"}
+_LONGEST_SEARCHED = 200  # tokens; in so few, a word is found sooner than an index is built
 _LONGEST_LEAD_IN = 12  # tokens before a sentence's first word: marks, a number, a speaker's label
 
 
@@ -32,31 +33,38 @@ class Passage:
         self.document, self.language = document, language
         self.text, self.offsets = layout
         self.words = tokens = document.tokens
-        if not (self.text.isascii() and self.text.isprintable()):
+        if not self.text.isascii() or may_be_hyphenated(self.text):
             odd = set(filterfalse(str.isalnum, tokens))
             if cleaned := {token: word for token in odd if (word := clean_word(token)) != token}:
                 self.words = tuple(map(cleaned.get, tokens, tokens))
         ends = document.sentence_ends
         self._starts = {0, *ends}
         self._apart: set[int] = set()
-        for start, end in pairwise((0, *ends)):
+        start = 0
+        for end in ends:
             if self.words[end - 1] not in _SENTENCE_ENDS:
                 self._apart.update(range(start, end))
+            start = end
         self._markup = find_markup(document.text)
-        unread = self._markup.unread
-        self.marks = (
-            {token for span in covering_tokens(self.offsets, unread) for token in range(*span)} if unread else ()
-        )
+        self.marks: set[int] = set()
+        for span in covering_tokens(self.offsets, self._markup.unread) if any(self._markup) else ():
+            self.marks.update(range(*span))
+        # Found when first wanted. `cached_property` would slow the reading of every other attribute.
+        self._inner_words: set[str] | None = None
+        self._protected: list[Span] | None = None
+        self._quote_marks: list[int] | None = None
 
     def pronoun(self, span: Span) -> Pronoun | None:
         """What kind of pronoun a mention is. "His or her" and "dirinya" are one each."""
         start, end = span
+        if end - start > 3:
+            return None
         language, words = self.language, self.words
         if end - start == 1:
             return _pronoun(language, words[start])
         if end - start == 2:
             return _pronoun(language, words[start].strip("-") + words[start + 1])
-        if end - start == 3 and (words[start + 1] == "/" or words[start + 1] in language.conjunctions):
+        if words[start + 1] == "/" or words[start + 1] in language.conjunctions:
             first, second = _pronoun(language, words[start]), _pronoun(language, words[start + 2])
             if first and second and {first.gender, second.gender} == {"m", "f"} and words[start + 1] != "and":
                 return first._replace(gender="")
@@ -93,9 +101,12 @@ class Passage:
     def characters(self, start: int, end: int) -> Span:
         return self.offsets.item(start, 0), self.offsets.item(end - 1, 1)
 
+    def has_marks(self, start: int, end: int) -> bool:
+        return bool(self.marks) and not self.marks.isdisjoint(range(start, end))
+
     def neighbours(self, start: int, end: int) -> tuple[str, ...]:
         """The words start:end without markup."""
-        if not self.marks:
+        if not self.has_marks(start, end):
             return self.words[start:end]
         return tuple(self.words[token] for token in range(start, end) if token not in self.marks)
 
@@ -104,9 +115,9 @@ class Passage:
         words = self.words
         if end - start == 1 and not replaced:
             return words[start]
-        if not (replaced or self.marks) and "".join(own := words[start:end]).isalnum():
-            first, stop = self.characters(start, end)
-            if self.text[first:stop] == (plain := " ".join(own)):
+        if not replaced and "".join(own := words[start:end]).isalnum() and not self.has_marks(start, end):
+            offset = self.offsets.item
+            if self.text[offset(start, 0) : offset(end - 1, 1)] == (plain := " ".join(own)):
                 return plain
         parts: list[str] = []
         token, spaced, quoted = start, False, False
@@ -129,9 +140,20 @@ class Passage:
     def _starts_line(self, token: int) -> bool:
         return bool(self.text[self.offsets.item(token - 1, 1) : self.offsets.item(token, 0)].strip(" "))
 
-    @cached_property
-    def inner_words(self) -> set[str]:
-        """Those whose case is their own: in running text, and not at the start of a sentence."""
+    def has_inner_word(self, word: str, apart_from: int) -> bool:
+        """Whether the text has it with a case of its own: in running text, and not at the start of a sentence.
+
+        `apart_from` is a token that starts one.
+        """
+        words = self.words
+        is_short = len(words) <= _LONGEST_SEARCHED
+        if is_short and apart_from in self._starts and words.count(word) == (words[apart_from] == word):
+            return False
+        if self._inner_words is None:
+            self._inner_words = self._find_inner_words()
+        return word in self._inner_words
+
+    def _find_inner_words(self) -> set[str]:
         words = self.words
         inner: set[str] = set()
         for first, end in self.document.sentence_spans:
@@ -143,19 +165,19 @@ class Passage:
             inner.update(own if words[end - 1] in _SENTENCE_ENDS else filter(str.islower, own))
         return inner
 
-    @cached_property
-    def _protected(self) -> bytes:
-        return protected_tokens(self.document, self.language, self._markup).tobytes()
-
     def is_protected(self, start: int, end: int) -> bool:
-        return any(self._protected[start:end])
-
-    @cached_property
-    def _quote_marks(self) -> list[int]:
-        return [token for token, word in enumerate(self.words) if word in DOUBLE_QUOTES]
+        if self._protected is None:
+            spans = protected_spans(self.document, self.language, self._markup)
+            self._protected = joined(span for span in spans if span[0] < span[1])
+        place = bisect_left(self._protected, (end,))
+        if place and self._protected[place - 1][1] > start:
+            return True
+        return self.document.text is not None and any(map(is_address, self.document.tokens[start:end]))
 
     def same_voice(self, one: int, other: int) -> bool:
         """Whether "my" would mean the same person at both tokens."""
+        if self._quote_marks is None:
+            self._quote_marks = list(compress(count(), map(DOUBLE_QUOTES.__contains__, self.words)))
         speakers = self.document.speakers
         a, b = bisect_right(self._quote_marks, one), bisect_right(self._quote_marks, other)
         return (a == b or a % 2 == b % 2 == 0) and (not speakers or speakers[one] == speakers[other])

@@ -1,7 +1,7 @@
 """The part of a mention that names its entity: without titles, appositions, asides and a final possessive."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import takewhile
 
@@ -22,34 +22,43 @@ _COMPANY_ENDINGS = frozenset(["inc", "ltd", "llc", "corp", "co", "plc", "tbk", "
 
 
 @lru_cache
-def _cutting_words(language: Language) -> frozenset[str]:
-    return _LOOSE | _POSSESSIVES | language.relatives
+def _word_tests(language: Language) -> tuple[frozenset[str], Callable[[str], bool]]:
+    """The words at which a phrase may be cut; and whether one is neither a mark, a number nor a determiner."""
+    return _LOOSE | _POSSESSIVES | language.relatives, lru_cache(2**14)(
+        lambda word: word[0].isalpha() and word.lower() not in language.determiners
+    )
 
 
 class Phrases:
     def __init__(self, passage: Passage, possessive: Mapping[int, bool], titles: Titles) -> None:
         self.passage, self.words, self.language = passage, passage.words, passage.language
         self.possessive, self.titles = possessive, titles
-        self.cutting = _cutting_words(self.language)
+        self.cutting, self._may_be_in_name = _word_tests(self.language)
 
     def core(self, span: Span, clues: Clues) -> Span:
         start, end = span
         if end - start == 1:
             return span
-        if end - start > _LONGEST_NAME or self.passage.marks or not self.cutting.isdisjoint(self.words[start:end]):
+        words, passage = self.words, self.passage
+        if (
+            end - start > _LONGEST_NAME
+            or not self.cutting.isdisjoint(words[start:end])
+            or passage.has_marks(start, end)
+        ):
             parts = [self._trimmed(part) for part in self._parts(self._trimmed(span), clues)]
             start, end = self._shortened(self._named_part(parts, clues) if len(parts) > 1 else parts[0], clues)
-            if end - start > 1 and self.words[end - 1] in _POSSESSIVES and (clues.person or self._owns_next(end)):
+            if end - start > 1 and words[end - 1] in _POSSESSIVES and (clues.person or self._owns_next(end)):
                 start, end = self._trimmed((start, end - 1))
-        end -= self._is_clause(start, end)
-        return self.titles.bare(start, end, clues) if self.words[end - 1][0].isupper() else (start, end)
+        if end - start > 2 and self._is_clause(start, end):
+            end -= 1
+        return self.titles.bare(start, end, clues) if words[end - 1][0].isupper() else (start, end)
 
     def _is_clause(self, start: int, end: int) -> bool:
         """Whether a mention has taken in the verb of a whole short sentence, as in "A woman called"."""
         words, language = self.words, self.language
         return (
-            words[end : end + 1] == (".",)
-            and end - start > 2
+            end < len(words)
+            and words[end] == "."
             and self.passage.sentence(start) == (start, end + 1)
             and language.is_past(words[end - 1])
             and language.function_words.isdisjoint(words[start + 1 : end])
@@ -175,7 +184,7 @@ class Phrases:
             return False
         if end - start == 1 and last.isalpha():
             return not (last.lower() in determiners or self.language.pronoun(last) or self.is_common(span, clues))
-        words = [word for word in self.words[start:end] if word[0].isalpha() and word.lower() not in determiners]
+        words = list(filter(self._may_be_in_name, self.words[start:end]))
         if not words or words[0].islower() or words[-1].islower() or self.language.pronoun(words[0]):
             return False
         return words[0] != self.words[start] or not self.is_common(span, clues)
@@ -189,7 +198,7 @@ class Phrases:
         """Whether the first word has a capital only because it starts a sentence. In doubt, it is a name's."""
         start, end = span
         word, language = self.words[start], self.language
-        if not word[0].isupper() or not (word[1:].islower() or word == "A") or not self.passage.starts_sentence(start):
+        if not word[0].isupper() or not self.passage.starts_sentence(start) or not (word[1:].islower() or word == "A"):
             return False
         lower = word.lower()
         if end - start > 1 and self.words[end - 1].istitle() and self._is_quoted(start, end):  # "The Blue Sky"
@@ -199,11 +208,11 @@ class Phrases:
         following = self.words[start + 1] if end - start > 1 else ""
         if (following and not following[0].islower()) or following in _POSSESSIVES:
             return False
-        if word in self.passage.inner_words:
+        if self.passage.has_inner_word(word, start):
             return False
         if lower in language.roles or language.refer_back(lower, None) is None:
             return True
-        if lower in self.passage.inner_words and (following or not clues.person):  # but "Bill paid the bill"
+        if (following or not clues.person) and self.passage.has_inner_word(lower, start):  # but "Bill paid the bill"
             return True
         if following in language.conjunctions or following in language.relatives:
             return False

@@ -1,8 +1,9 @@
 """One result's entities and edits, each worked out when it is first wanted."""
 
 from collections.abc import Collection
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document
@@ -16,10 +17,20 @@ from coref_cnn.features.mention_types import MENTION_TYPES, broad_type
 from coref_cnn.languages.base import Language
 
 
-class Listed(NamedTuple):
+class Listed(Struct, gc=False):
     named: Named
     name: str
     aliases: list[str]
+
+    def to_json(self, mentions: list[Any]) -> dict[str, Any]:
+        named = self.named
+        return {
+            "name": self.name,
+            "type": named.type,
+            "mentions": mentions,
+            "aliases": self.aliases,
+            "form": named.form,
+        }
 
 
 def types_named(types: str | Collection[str], model_gives_types: bool) -> frozenset[str]:
@@ -42,27 +53,41 @@ class Reading:
         self.passage, self.evidence = Passage(document, language, layout), evidence
         self.possessives = evidence.possessives(self.passage)
         self.names = Names(self.passage, self.possessives, evidence.lone_names(self.passage))
+        self._with_pronouns = [named for named in self.names.of_clusters if named.has_third_person and named.cores]
         self._changes: dict[tuple[object, ...], list[Change]] = {}
+        # Found when first wanted. `cached_property` would slow the reading of every other attribute.
+        self._judgement: Judgement | None = None
+        self._of_pronouns: Judgement | None = None
+        self._entities: list[Listed] | None = None
 
-    @cached_property
+    @property
     def judgement(self) -> Judgement:
         """Of all mentions; `changes` may need only that of the entities with pronouns."""
-        return self.evidence.judge(self.passage, self.names.of_clusters)
+        if self._judgement is None:
+            self._judgement = self._of_pronouns = self.evidence.judge(self.passage, self.names.of_clusters)
+        return self._judgement
 
-    @cached_property
-    def _of_pronouns(self) -> Judgement:
-        if "judgement" in vars(self):
-            return self.judgement
-        return self.evidence.judge(self.passage, [named for named in self.names.of_clusters if named.has_third_person])
+    @property
+    def pronoun_judgement(self) -> Judgement:
+        if self._of_pronouns is None:
+            self._of_pronouns = self.evidence.judge(self.passage, self._with_pronouns)
+        return self._of_pronouns
 
-    @cached_property
+    @property
     def entities(self) -> list[Listed]:
         """A lone name that is already listed adds nothing."""
-        entities = list(map(self._listed, self.names.of_clusters))
-        known = {name for entity in entities for name in (entity.name, *entity.aliases)}
+        if self._entities is None:
+            entities = list(map(self._listed, self.names.of_clusters))
+            self._entities = self._with_lone_names(entities) if self.names.lone else entities
+        return self._entities
+
+    def _with_lone_names(self, entities: list[Listed]) -> list[Listed]:
+        known: set[str] = set()
+        for entity in entities:
+            known.update(entity.aliases, (entity.name,))
         for entity in map(self._listed, self.names.seen_once()):
             if entity.name not in known:
-                known.update((entity.name, *entity.aliases))
+                known.update(entity.aliases, (entity.name,))
                 entities.append(entity)
         return entities
 
@@ -78,10 +103,22 @@ class Reading:
             raise CorefError(f"min_probability must lie between 0 and 1, not {least}")
         document = self.passage.document
         wanted = None if types is None else types_named(types, bool(document.entity_types or not document.clusters))
+        if not (all_mentions or self._with_pronouns):
+            return []
         if (key := (all_mentions, least, wanted, brackets)) not in self._changes:
-            editor = Editor(self.names, self.possessives, self.judgement if all_mentions else self._of_pronouns, least)
+            editor = Editor(
+                self.names, self.possessives, self.judgement if all_mentions else self.pronoun_judgement, least
+            )
             self._changes = {key: editor.changes(all_mentions, wanted, brackets)}
         return self._changes[key]
+
+    def text_with(self, changes: list[Change]) -> str:
+        text, parts, reached = self.passage.text, [], 0
+        for change in changes:
+            start, end = self.passage.characters(change.start, change.end)
+            parts += [text[reached:start], change.text]
+            reached = end
+        return "".join([*parts, text[reached:]])
 
     def recorded(self) -> Recorded:
         """All that it takes to get the same entities and edits from the clusters."""

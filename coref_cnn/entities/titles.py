@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Container, Mapping
-from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+
+from msgspec import Struct
 
 from coref_cnn.common.document import Span
 from coref_cnn.entities.passage import Passage
@@ -14,7 +15,7 @@ _AFFILIATIONS = frozenset(["for", "from", "at", "with", "of"])
 _NATIONALITY = re.compile(r".{3,}(?:an|ese|ish)")
 
 
-class Clues(NamedTuple):
+class Clues(Struct, frozen=True, gc=False):
     """What the other mentions of an entity say about this one."""
 
     person: bool = False
@@ -26,18 +27,22 @@ class Titles:
     def __init__(self, passage: Passage, lone: Mapping[Span, str | None]) -> None:
         """`lone` are the names that the model found in no chain, with their types."""
         self.passage, self.words, self.language, self.lone = passage, passage.words, passage.language, lone
+        self._shortest: dict[int, int] | None = None
 
-    @cached_property
-    def _shortest(self) -> dict[int, int]:
-        """For each token at which a mention ends, the start of the shortest."""
-        return {end: start for start, end in sorted([*self.passage.document.mentions, *self.lone])}
+    def _follows_mention(self, token: int, start: int) -> bool:
+        """Whether one that starts after `start` ends before this token."""
+        if self._shortest is None:
+            self._shortest = {b: a for a, b in sorted(chain(self.lone, *self.passage.document.clusters or ()))}
+        return self._shortest.get(token, start) > start
 
     def has_role(self, start: int, end: int) -> bool:
         """Whether an office heads the phrase: "Mayor of Leeds", but not "Mayor Ann Lee"."""
         language, words = self.language, self.words[start:end]
         if not language.head_final:
             return words[0].lower() in language.roles
-        stop = next((place for place, word in enumerate(words) if place and word in language.phrase_breaks), len(words))
+        stop = 1
+        while stop < len(words) and words[stop] not in language.phrase_breaks:
+            stop += 1
         return words[stop - 1].lower() in language.roles
 
     def bare(self, start: int, end: int, clues: Clues) -> Span:
@@ -79,14 +84,14 @@ class Titles:
     def _after_office(self, start: int, first: int, end: int, clues: Clues) -> int:
         """The name starts as another mention does, or after the last organisation or place, or after the office."""
         words, language = self.words, self.language
-        has_role = self.has_role(start, end)
+        has_role = words[start].lower() in language.roles
         if not (has_role or (first > start and clues.person)):
             return start
         places = [
             token for token in range(max(first, start + 1, end - LONGEST_PERSON), end) if words[token][0].isupper()
         ]
         for token in places:
-            follows_mention = has_role and clues.person and self._shortest.get(token, start) > start
+            follows_mention = has_role and clues.person and self._follows_mention(token, start)
             if words[token] in clues.openers or follows_mention:
                 if words[token].lower() in language.roles:
                     return start
@@ -101,7 +106,7 @@ class Titles:
             for token in reversed(places):
                 word = words[token]
                 is_common = self._is_title(word) or self.language.common_word.fullmatch(word.lower())
-                if token + 1 != first or is_common or not word.istitle() or self._shortest.get(first, start) > start:
+                if token + 1 != first or is_common or not word.istitle() or self._follows_mention(first, start):
                     break
                 first = token
         left = words[first - 1].lower()
@@ -115,15 +120,12 @@ class Titles:
 
     def _is_title(self, word: str) -> bool:
         word, language = word.lower(), self.language
-        return any(
-            word in own
-            for own in (
-                language.roles,
-                language.office_words,
-                language.name_openers,
-                language.genders,
-                language.determiners,
-            )
+        return (
+            word in language.roles
+            or word in language.office_words
+            or word in language.name_openers
+            or word in language.genders
+            or word in language.determiners
         )
 
     def _after_rank(self, start: int, end: int) -> int:

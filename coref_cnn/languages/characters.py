@@ -48,9 +48,14 @@ def clean(text: str) -> Cleaned:
             cleaned = _changed(cleaned, _compositions(cleaned.text))
         if "\u2010" in text or "\u2011" in text:
             cleaned = cleaned._replace(text=_plain_hyphens(cleaned.text))
-    if _ANY_END_HYPHEN.search(cleaned.text):
+    if may_be_hyphenated(cleaned.text):
         cleaned = _changed(cleaned, _unhyphenations(cleaned.text))
     return cleaned
+
+
+def may_be_hyphenated(text: str) -> bool:
+    """Whether a line ends in a hyphen."""
+    return bool(_ANY_END_HYPHEN.search(text))
 
 
 def clean_word(token: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -53,31 +53,36 @@ class Markup(NamedTuple):
     @property
     def unread(self) -> list[Span]:
         """What is no part of the prose."""
-        return [*self.code_blocks, *self.marks, *(mark for pair in self.pairs for mark in pair)]
+        return [*self.code_blocks, *self.marks, *chain.from_iterable(self.pairs)]
+
+
+_NO_MARKUP = Markup()
 
 
 def find_markup(text: str | None) -> Markup:
-    if text is None or not any(sign in text for sign in _SIGNS):
-        return Markup()
+    if text is None or not any(map(text.__contains__, _SIGNS)):
+        return _NO_MARKUP
     text = _OTHER_BREAK.sub("\n", text.replace("\r\n", " \n")).replace("\ufeff", " ")  # each character keeps its place
     blocks = list(_code_blocks(text))
     text = _blanked(text, blocks)
     inline = [match.span() for match in _INLINE_CODE.finditer(text)] if "`" in text or "</" in text else []
     text = _blanked(text, inline)
     pairs = [(match.span(1), match.span(2)) for match in _LINK.finditer(text)] if "](" in text else []
-    pairs += [(match.span(1), match.span(3)) for match in _STYLED.finditer(text)]
+    pairs += [(match.span(1), match.span(3)) for match in _STYLED.finditer(text)] if "</" in text else []
     text = _blanked(text, [closing for _, closing in pairs])
     emphases = [pattern for mark, pattern in _EMPHASES.items() if mark in text]
     pairs += [(match.span(1), match.span(2)) for pattern in emphases for match in pattern.finditer(text)]
-    return Markup(blocks, inline, pairs, [match.span() for match in _LONE_MARK.finditer(text)])
+    marks = [match.span() for match in _LONE_MARK.finditer(text)] if ">" in text or "# " in text else []
+    return Markup(blocks, inline, pairs, marks)
 
 
 def _code_blocks(text: str) -> Iterator[Span]:
     """Tildes may also part the scenes of a story, and prose may be indented, so there the lines must look like code."""
-    for match in _FENCED.finditer(text):
+    for match in _FENCED.finditer(text) if "```" in text or "~~~" in text else ():
         if match["fence"][0] == "`" or match["info"].strip().isalnum() or _looks_like_code(match["body"]):
             yield match.span()
-    yield from (match.span(1) for match in _INDENTED.finditer(text) if _looks_like_code(match[1]))
+    if "    " in text or "\t" in text:
+        yield from (match.span(1) for match in _INDENTED.finditer(text) if _looks_like_code(match[1]))
     yield from (match.span() for match in _HTML_BLOCK.finditer(text))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 import regex
@@ -22,31 +23,44 @@ _SIGILS = frozenset("@#$/\\") | {"--"}
 WORD_MARKS = _JOINERS | _SIGILS  # only beside one of these can a token be part of a word
 
 
-def protected_tokens(document: Document, language: Language, markup: Markup | None = None) -> Array:
+def protected_tokens(document: Document, language: Language) -> Array:
     """Which tokens are protected. Among given tokens, only those that the caller names."""
     protected = np.zeros(len(document.tokens), dtype=bool)
+    if document.text is not None and (
+        addresses := set(filter(is_address, set(filterfalse(str.isalnum, document.tokens))))
+    ):
+        protected[:] = [token in addresses for token in document.tokens]
+    for start, end in protected_spans(document, language):
+        protected[start:end] = True
+    return protected
+
+
+def protected_spans(document: Document, language: Language, markup: Markup | None = None) -> list[Span]:
+    """The tokens of all but the addresses, which are one each."""
     spans = list(document.protected)
     if (text := document.text) is not None:
         markup = markup or find_markup(text)
         spans += [*markup.code_blocks, *markup.inline_code, *_bare_paths(text, language)]
-        if addresses := {token for token in set(document.tokens) if not token.isalnum() and _is_address(token)}:
-            protected[:] = [token in addresses for token in document.tokens]
-    if spans:
-        for start, end in covering_tokens(document.layout()[1], spans):
-            protected[start:end] = True
-    return protected
+    return covering_tokens(document.layout()[1], spans) if spans else []
 
 
 @lru_cache(maxsize=2**12)
-def _is_address(token: str) -> bool:
+def is_address(token: str) -> bool:
     """With a capital, "Amazon.com" and "Node.js" are names."""
+    if token.isalnum():
+        return False
     word = clean_word(token)
     return bool(_ADDRESS.fullmatch(word)) and not (word[0].isupper() and _BRAND.fullmatch(word))
 
 
 def _bare_paths(text: str, language: Language) -> list[Span]:
     """Those that the tokenizer leaves in parts, as "src/it/main" could be a list of words. "he/she/they" is one."""
-    matches = _BARE_PATH.finditer(text) if "/" in text else ()
+    matches: list[re.Match[str]] = []
+    end = 0
+    while (slash := text.find("/", end)) >= 0:  # the pattern is slow, so it sees only the words that have one
+        start = max(text.rfind(" ", end, slash), end)
+        end = space if (space := text.find(" ", slash)) >= 0 else len(text)
+        matches += _BARE_PATH.finditer(text, start, end)
     return [match.span() for match in matches if not all(map(language.pronoun, match[0].strip("./").split("/")))]
 
 

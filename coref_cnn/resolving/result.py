@@ -6,15 +6,17 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import islice, zip_longest
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from coref_cnn.clustering import Links
 from coref_cnn.clustering.link_details import LinkDetails
-from coref_cnn.common.arrays import Array
+from coref_cnn.common.arrays import Array, running_total
 from coref_cnn.common.document import Document, Span
 from coref_cnn.common.files import without_gz
 from coref_cnn.entities.edits import Change
@@ -26,6 +28,15 @@ from coref_cnn.view.page import in_frame, render_page
 from coref_cnn.view.terminal import marked_text, wants_colour
 
 DEFAULT_RUNNERS_UP = 2
+_FEWEST_TOGETHER = 64  # results; fewer would not repay the import of sparse matrices for their support
+_LINK_ARRAYS = attrgetter(
+    "details.spans",
+    "document.offsets",
+    "details.table.anaphor",
+    "details.table.antecedent",
+    "details.table.probability",
+    "details.chosen",
+)
 
 
 class Mention(NamedTuple):
@@ -91,9 +102,7 @@ class Result:
     @cached_property
     def clusters(self) -> list[list[Mention]]:
         """Each entity's mentions in reading order; entities in order of first mention."""
-        clusters = self.document.clusters or ()
-        mentions = iter(self.mentions_at([span for cluster in clusters for span in cluster]))
-        return [[next(mentions) for _ in cluster] for cluster in clusters]
+        return [list(map(self._mention_at, cluster)) for cluster in self.document.clusters or ()]
 
     @property
     def token_clusters(self) -> list[list[Span]]:
@@ -129,16 +138,19 @@ class Result:
         return Reading(self.document, get_language(self.language), self._layout, self.evidence)
 
     def _mention_at(self, span: Span) -> Mention:
-        start, end = self.reading.passage.characters(*span)
-        return Mention(start, end, self.text[start:end])
+        text, offsets = self._layout
+        start, end = offsets.item(span[0], 0), offsets.item(span[1] - 1, 1)
+        return Mention(start, end, text[start:end])
 
     @cached_property
     def entities(self) -> list[Entity]:
         """One for each cluster, in their order; then the names that are in no cluster."""
-        return [
-            Entity(name, named.type, list(cluster or map(self._mention_at, named.mentions)), aliases, named.form)
-            for (named, name, aliases), cluster in zip_longest(self.reading.entities, self.clusters)
-        ]
+        entities = []
+        for listed, cluster in zip_longest(self.reading.entities, self.clusters):
+            named = listed.named
+            mentions = list(cluster or map(self._mention_at, named.mentions))
+            entities.append(Entity(listed.name, named.type, mentions, listed.aliases, named.form))
+        return entities
 
     @property
     def min_probability(self) -> float:
@@ -175,32 +187,11 @@ class Result:
         brackets: bool = False,
     ) -> str:
         """The text with these `edits` made."""
-        text, parts, reached = self.text, [], 0
-        for edit in self.edits(all_mentions, min_probability=min_probability, types=types, brackets=brackets):
-            parts += [text[reached : edit.start], edit.text]
-            reached = edit.end
-        return "".join([*parts, text[reached:]])
+        return self.reading.text_with(self.reading.changes(all_mentions, min_probability, types, brackets))
 
     def to_dict(self, runners_up: int = DEFAULT_RUNNERS_UP) -> dict[str, Any]:
         """A JSON Lines record: character spans for raw text, inclusive token spans for given tokens."""
-        spans = jsonl.written_spans(self.document, self.details.spans.tolist())
-        listed = self.reading.entities
-        written = iter(jsonl.written_spans(self.document, [span for named, *_ in listed for span in named.mentions]))
-        return jsonl.to_record(self.document) | {
-            "language": self.language,
-            "entities": [
-                {
-                    "name": name,
-                    "type": named.type,
-                    "mentions": [next(written) for _ in named.mentions],
-                    "aliases": aliases,
-                    "form": named.form,
-                }
-                for named, name, aliases in listed
-            ],
-            "links": self.details.to_json(spans, runners_up),
-            "evidence": self.reading.recorded().to_json(self.document),
-        }
+        return to_dicts([self], runners_up)[0]
 
     def to_json(self, runners_up: int = DEFAULT_RUNNERS_UP) -> str:
         return jsonl.to_line(self.to_dict(runners_up)).rstrip("\n")
@@ -241,6 +232,47 @@ class Result:
         return isinstance(other, Result) and self.to_dict(0) == other.to_dict(0)
 
     __hash__ = None  # type: ignore[assignment]
+
+
+def to_dicts(results: Sequence[Result], runners_up: int) -> list[dict[str, Any]]:
+    """`to_dict` of each."""
+    records = []
+    for result, links in zip(results, _written_links(results, runners_up), strict=True):
+        document, reading = result.document, result.reading
+        record = jsonl.to_record(document)
+        record["language"] = result.language
+        record["entities"] = [
+            listed.to_json(jsonl.written_spans(document, listed.named.mentions)) for listed in reading.entities
+        ]
+        record["links"], record["evidence"] = links, reading.recorded().to_json(document)
+        records.append(record)
+    return records
+
+
+def _written_links(results: Sequence[Result], runners_up: int) -> list[list[dict[str, Any]]]:
+    """The links of many short texts are worked out as one table, since an array operation costs as much for a few."""
+    if len(results) < _FEWEST_TOGETHER or any(
+        result.document.offsets is None or result.details.support_from is not results[0].details.support_from
+        for result in results
+    ):
+        return [
+            result.details.to_json(jsonl.written_spans(result.document, result.details.spans.tolist()), runners_up)
+            for result in results
+        ]
+    spans, offsets, anaphor, antecedent, probability, chosen = zip(*map(_LINK_ARRAYS, results), strict=True)
+    table = Links(
+        sum(map(len, spans)), _renumbered(anaphor, spans), _renumbered(antecedent, spans), np.concatenate(probability)
+    )
+    whole = LinkDetails(_renumbered(spans, offsets), table, np.concatenate(chosen), results[0].details.support_from)
+    written = np.concatenate(offsets)[whole.spans - [0, 1], [0, 1]].tolist()
+    links = iter(whole.to_json(written, runners_up))
+    return [list(islice(links, own.tolist().count(True))) for own in chosen]
+
+
+def _renumbered(places: Sequence[Array], targets: Sequence[Array]) -> Array:
+    """Places in each of the `targets`, as places in their concatenation."""
+    starts = running_total(np.array(list(map(len, targets))))[:-1]
+    return np.asarray((np.concatenate(places).T + starts.repeat(list(map(len, places)))).T)
 
 
 def read_results(path: Path, language: str | None = None) -> list[Result]:

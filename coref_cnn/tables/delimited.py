@@ -1,10 +1,10 @@
 """CSV and TSV. Every cell is text, and stays the text that it is."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedIOBase, TextIOWrapper
 from itertools import chain
-from types import SimpleNamespace
 from typing import Any, BinaryIO, cast
 
 from coref_cnn.common.errors import CorefError, input_error
@@ -14,7 +14,7 @@ from coref_cnn.tables.rows import Header, Row, TableOptions, matching, text_colu
 MAX_ROW_CHARACTERS = 2**26
 MAX_COLUMNS = 2**14
 _SEPARATORS = ",;\t|"
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_FORMULA = re.compile(r"[\t\r\0]|\s*+[=+\-@＝＋－＠]")
 _QUOTE_ADVICE = "if quote marks are ordinary characters in this table, give --no-quotes"
 
 
@@ -50,7 +50,8 @@ class _Lines:
         self.row, self.size = [], 0
 
     def require_utf8(self) -> None:
-        decode("".join(self.row).encode(errors="surrogateescape"), self.path, self.start)
+        if not (row := "".join(self.row)).isascii() or "\0" in row:
+            decode(row.encode(errors="surrogateescape"), self.path, self.start)
 
     def error(self, cause: str) -> CorefError:
         return input_error(self.path, self.start, cause)
@@ -151,13 +152,22 @@ def _read_header(lines: _Lines, format: str, options: TableOptions) -> Header:
 
 
 def write(rows: Iterable[Sequence[Any]], separator: str, line_end: str) -> str:
-    lines: list[str] = []
-    # The writer quotes a line break only if it is part of its own line end, so that is CRLF, and is exchanged here.
-    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator, lineterminator="\r\n").writerows(rows)
-    return "".join(line[:-2] + line_end for line in lines)
+    lines = (joined(["" if cell is None else str(cell) for cell in row], separator) for row in rows)
+    return "".join((line or '""') + line_end for line in lines)
+
+
+def joined(cells: Iterable[str], separator: str) -> str:
+    """Quoted as RFC 4180 has it. `csv.writer` goes through each character twice, and is several times slower."""
+    return separator.join(
+        [
+            '"' + cell.replace('"', '""') + '"'
+            if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
+            else cell
+            for cell in cells
+        ]
+    )
 
 
 def inert(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    runs = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r", "\0")))
-    return f"'{cell}" if runs else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

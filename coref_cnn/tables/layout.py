@@ -8,8 +8,9 @@ from zlib import crc32
 
 import msgspec
 
+from coref_cnn.resolving.result import Result
 from coref_cnn.tables import delimited
-from coref_cnn.tables.columns import OF_DOCUMENT, OF_MENTION, WITH_EDITS, Asked, Column, mentions_of, plain
+from coref_cnn.tables.columns import OF_DOCUMENT, OF_MENTION, WITH_EDITS, Asked, Column, mention_rows
 from coref_cnn.tables.rows import Header, Row, free_names
 
 KEY = "doc_key"
@@ -44,11 +45,15 @@ class Layout:
         return [place for place in range(len(self.header.names)) if not self.mention_rows or place != self.header.text]
 
     @cached_property
-    def added(self) -> dict[str, Column]:
-        columns = OF_MENTION if self.mention_rows else WITH_EDITS if self.edits else OF_DOCUMENT
-        if self.mention_rows and KEY not in self.header.names:
-            return {KEY: Column(str, lambda found: found.result.document.key)} | columns
-        return columns
+    def _columns(self) -> dict[str, Column]:
+        return WITH_EDITS if self.edits else OF_DOCUMENT
+
+    @cached_property
+    def added(self) -> dict[str, Any]:
+        """Our columns' types."""
+        if not self.mention_rows:
+            return {name: column.type for name, column in self._columns.items()}
+        return OF_MENTION if KEY in self.header.names else {KEY: str} | OF_MENTION
 
     @property
     def names(self) -> list[str]:
@@ -63,35 +68,50 @@ class Layout:
         """What stands before the rows."""
         if self.format == "parquet":
             return b""
-        return ("\ufeff" * self.header.byte_order_mark + self._delimited([self.names])).encode(errors="replace")
+        line = delimited.write([self.names], self._separator, self.header.line_end)
+        return ("\ufeff" * self.header.byte_order_mark + line).encode(errors="replace")
 
-    def rows(self, asked: Asked, row: Row | None, fields: Mapping[str, Any]) -> str:
-        """Lines of CSV or TSV. For Parquet, a line of JSON, which `parquet.write` takes when all are there."""
-        result, columns = asked.result, self.added.values()
-        subjects = mentions_of(result) if self.mention_rows else [asked]
-        added = [[plain(column.value(subject)) for column in columns] for subject in subjects]
-        cells = row.cells if row else (result.document.key, result.text, to_json(fields).decode() if fields else None)
-        own = [cells[place] for place in self.kept]
-        if self.format == "parquet":
-            if row and row.header.types:
-                staged = Staged(added, [], row.header.path, row.number, checksum(result.text))
-            else:
-                staged = Staged(added, own)
-            return to_json(staged).decode() + "\n"
-        if not row:  # then these cells are of our making too
-            own = list(map(delimited.inert, own))
-        own = list(map(_as_text, own))
-        return self._delimited([own + [_as_text(delimited.inert(cell)) for cell in more] for more in added])
-
-    def _delimited(self, rows: Sequence[Sequence[Any]]) -> str:
+    @cached_property
+    def _separator(self) -> str:
         given = self.header.separator
-        separator = "\t" if self.format == "tsv" else "," if given == "\t" else given
-        return delimited.write(rows, separator, self.header.line_end)
+        return "\t" if self.format == "tsv" else "," if given == "\t" else given
+
+    def added_cells(self, batch: Sequence[Asked]) -> list[list[list[Any]]]:
+        """For each result, those of each of its rows."""
+        if not self.mention_rows:
+            columns = [list(map(column.value, batch)) for column in self._columns.values()]
+            return [[list(cells)] for cells in zip(*columns, strict=True)]
+        if KEY in self.header.names:
+            return [mention_rows(asked.result) for asked in batch]
+        return [[[asked.result.document.key, *cells] for cells in mention_rows(asked.result)] for asked in batch]
+
+    def rows(self, result: Result, added: list[list[Any]], row: Row | None, fields: Mapping[str, Any]) -> str:
+        """Lines of CSV or TSV. For Parquet, a line of JSON, which `parquet.write` takes when all are there."""
+        if self.format == "parquet" and row and row.header.types:
+            return to_json(Staged(added, [], row.header.path, row.number, checksum(result.text))).decode() + "\n"
+        cells = row.cells if row else (result.document.key, result.text, to_json(fields).decode() if fields else None)
+        own = list(map(cells.__getitem__, self.kept))
+        if self.format == "parquet":
+            return to_json(Staged(added, own)).decode() + "\n"
+        if not row or row.header.types:
+            own = list(map(_as_text if row else _as_inert_text, own))  # without a row, these too are of our making
+        separator, line_end = self._separator, self.header.line_end
+        start = delimited.joined(own, separator) + separator if own else ""
+        return "".join([start + delimited.joined(map(_as_inert_text, more), separator) + line_end for more in added])
 
 
-def _as_text(cell: Any) -> str | None:
-    if cell is None or isinstance(cell, str):
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
         return cell
+    if cell is None:
+        return ""
     if isinstance(cell, float):
         return repr(cell)
     return to_json(cell).decode().strip('"')  # JSON writes dates and bytes as strings
+
+
+def _as_inert_text(cell: Any) -> str:
+    kind = type(cell)
+    if kind is list:
+        return to_json(cell).decode()
+    return delimited.inert(cell) if kind is str else str(cell) if kind is int else _as_text(cell)

@@ -85,7 +85,7 @@ def write(layout: Layout, staged: Path, target: Path) -> None:
     else:
         given = pa.schema([(name, pa.string()) for name in layout.header.names])
     fields = [given.field(place) for place in layout.kept]
-    fields += [pa.field("", _arrow_type(column.type)) for column in layout.added.values()]
+    fields += [pa.field("", _arrow_type(kind)) for kind in layout.added.values()]
     metadata = None if layout.mention_rows else given.metadata  # pandas keeps its index and its types there
     schema = pa.schema([field.with_name(name) for field, name in zip(fields, names, strict=True)], metadata)
     with staged.open("rb") as lines, pq.ParquetWriter(target, schema) as writer:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import without_gz
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
+_SIZED = (str, bytes, list)
 _MOST_LISTED = 100
 _LONGEST_LISTED = 60
 
@@ -31,7 +34,7 @@ class Header(NamedTuple):
     byte_order_mark: bool = False
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, gc=False):
     header: Header
     cells: Sequence[Any]
     number: int  # from 1, after the header
@@ -39,7 +42,9 @@ class Row(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(len(cell) for cell in self.cells if isinstance(cell, str | bytes | list))
+        if self.header.types is None:
+            return sum(map(len, self.cells))
+        return sum([len(cell) for cell in self.cells if isinstance(cell, _SIZED)])
 
 
 def table_named_by(path: Path) -> str | None:

@@ -1,7 +1,8 @@
 """What tables cost beside resolving their rows."""
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measuring import Rows, texts
+from coref_cnn import Result
 from coref_cnn.bulk import records
 from coref_cnn.cli import GC_THRESHOLD, app
 from coref_cnn.resolving.resolver import Resolver
@@ -21,10 +23,10 @@ from coref_cnn.tables import delimited
 ROWS = 100_000
 _WORDS_IN_ROW = 40
 _RUNS = (
-    ("csv", "jsonl", ()),
     ("csv", "csv", ()),
     ("csv", "csv", ("--mention-rows",)),
     ("parquet", "parquet", ()),
+    ("csv", "jsonl", ()),
 )
 
 
@@ -41,41 +43,65 @@ def _write_tables(folder: Path, language: str, count: int) -> None:
     (folder / "in.csv").write_text(delimited.write(rows, ",", "\n"), "utf-8")
 
 
-def _share(arguments: Iterable[str]) -> tuple[float, float]:
-    """CPU seconds of tokenizing and resolving within one command, and all its other time as a share of that."""
-    resolving = 0.0
+class _Replay:
+    """The first command tokenizes and resolves the rows. Later ones get those results, with nothing worked out yet."""
 
-    def timed(function: Any) -> Any:
+    def __init__(self) -> None:
+        self.results: list[Result] = []
+        self.seconds = {"resolving": 0.0, "replaying": 0.0}
+
+    def _timed(self, account: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
-            nonlocal resolving
             start = process_time()
             value = function(*arguments, **options)
-            resolving += process_time() - start
+            self.seconds[account] += process_time() - start
             return value
 
         return call
 
-    lazily = Resolver.resolve_many
-    at_once = timed(lambda *arguments, **options: list(lazily(*arguments, **options)))
-    with patch.object(Resolver, "resolve_many", at_once), patch.object(records, "tokenize", timed(records.tokenize)):
-        start, thresholds = process_time(), gc.get_threshold()
-        gc.set_threshold(GC_THRESHOLD)
-        app(list(arguments), standalone_mode=False)
-        gc.set_threshold(*thresholds)
-        return resolving, (process_time() - start) / resolving - 1
+    def _stand_ins(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
+        """For `tokenize` and `resolve_many`."""
+        fresh, lazily = self._timed("replaying", _fresh), Resolver.resolve_many
+        if self.results:
+            documents, results = (result.document for result in self.results), iter(self.results)
+            return lambda *_: next(documents), lambda _, batch, **options: fresh(islice(results, len(batch)))
+        at_once = self._timed("resolving", lambda *arguments, **options: list(lazily(*arguments, **options)))
+
+        def resolve(*arguments: Any, **options: Any) -> Any:
+            self.results += fresh(results := at_once(*arguments, **options))
+            return results
+
+        return self._timed("resolving", records.tokenize), resolve
+
+    def share(self, arguments: list[str]) -> float:
+        """The command's CPU time apart from tokenizing and resolving, over the time of those."""
+        tokenize, resolve = self._stand_ins()
+        with patch.object(Resolver, "resolve_many", resolve), patch.object(records, "tokenize", tokenize):
+            start, thresholds = process_time() - sum(self.seconds.values()), gc.get_threshold()
+            gc.set_threshold(GC_THRESHOLD)
+            app(arguments, standalone_mode=False)
+            gc.set_threshold(*thresholds)
+            return (process_time() - sum(self.seconds.values()) - start) / self.seconds["resolving"]
 
 
-def tables(count: int = ROWS) -> Rows:
-    for language in ("id", "en"):
-        command = ("resolve", "--model", language, "--device", "cpu")
-        with TemporaryDirectory() as name:
-            folder = Path(name)
-            _write_tables(folder, language, count)
-            app([*command, "--text", "", "-o", str(folder / "loaded.jsonl")], standalone_mode=False)
-            for source, target, options in _RUNS:
-                files = (str(folder / f"in.{source}"), "--column", "text", "-o", str(folder / f"out.{target}"))
-                resolving, share = _share([*command, *files, *options])
-                yield (
-                    " ".join([f"{language}: {count:,} rows of {_WORDS_IN_ROW} words, {source} to {target}", *options]),
-                    f"resolving {count / resolving:,.0f} rows/s, all else {share:.0%} of that",
-                )
+def _fresh(results: Iterable[Result]) -> list[Result]:
+    copies = [replace(result, details=replace(result.details)) for result in results]
+    gc.freeze()  # a real run keeps no results, so these must not slow the collector
+    return copies
+
+
+def tables(language: str = "id", count: int = ROWS) -> Rows:
+    """`id` by default: it finds more names in a row than `en`, so its shares are the larger."""
+    command, replay = ("resolve", "--model", language, "--device", "cpu"), _Replay()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _write_tables(folder, language, count)
+        app([*command, "--text", "", "-o", str(folder / "loaded.jsonl")], standalone_mode=False)
+        for source, target, options in _RUNS:
+            files = (str(folder / f"in.{source}"), "--column", "text", "-o", str(folder / f"out.{target}"))
+            share = replay.share([*command, *files, *options])
+            yield (
+                " ".join([f"{language}: {count:,} rows of {_WORDS_IN_ROW} words, {source} to {target}", *options]),
+                f"resolving {count / replay.seconds['resolving']:,.0f} rows/s, all else {share:.1%} of that",
+            )
+    gc.unfreeze()
