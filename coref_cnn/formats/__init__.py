@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from coref_cnn.common.collector import collector_paused
 from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import atomic, read_text, require_writable, sibling, unpacked, without_gz, write_text
@@ -128,7 +129,9 @@ def read_documents(pattern: str | Path, format: str | None = None, language: str
         if name is None:
             raise CorefError(f"{file}: cannot tell the format from the name; name one of {', '.join(READERS)}")
         folders = file.parent.relative_to(top).parts if file != top else ()
-        for document in READERS[name](file, get_language(language)):
+        with collector_paused():
+            read = list(READERS[name](file, get_language(language)))
+        for document in read:
             if folders and (name in NAMED_BY_FILE or not document.named):  # x/doc.ann and y/doc.ann are two
                 document = replace(document, key="/".join([*folders, document.key]))
             documents.append(document)

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
-from typing import TypeVar
+from itertools import chain, count
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -39,10 +39,10 @@ def is_identity(label: str, among_coreference: bool = False) -> bool:
 
 def chains_from_links(mentions: Mapping[Id, Mention], links: Iterable[tuple[Id, Id]]) -> list[list[Mention]]:
     """Join linked mentions. A mention with no link is a chain by itself."""
-    index = {name: position for position, name in enumerate(mentions)}
+    index = dict(zip(mentions, count()))
     ordered = list(mentions.values())
-    pairs = np.array([(index[left], index[right]) for left, right in links], dtype=np.int64).reshape(-1, 2)
-    return [[ordered[i] for i in group] for group in groups(components(len(index), pairs[:, 0], pairs[:, 1]))]
+    pairs = np.fromiter(map(index.__getitem__, chain.from_iterable(links)), np.int64).reshape(-1, 2)
+    return [list(map(ordered.__getitem__, group)) for group in groups(components(len(index), *pairs.T))]
 
 
 def without_idle_twins(chains: list[list[Mention]]) -> list[list[Mention]]:
@@ -103,7 +103,8 @@ def with_clusters_at(
             types.setdefault(runs[0], mention.types)
         return runs[0]
 
-    moved = [list(map(in_tokens, cluster)) for cluster in clusters]
+    move = in_tokens if irregular else cast(Callable[[AnyMention], AnyMention], tokens.__getitem__)
+    moved = [list(map(move, cluster)) for cluster in clusters]
     document = replace(document, entity_types=types, empty_nodes=dict.fromkeys(nodes.values(), ()))
     return document.with_clusters(moved, dropped)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def _moved(column: tuple[str, ...] | None, origins: list[int]) -> tuple[str, ...
 
 def covering_tokens(offsets: Array, spans: Sequence[Span]) -> list[Span]:
     """The tokens that each character span touches; an empty span if it touches none."""
-    characters = np.array(spans, dtype=np.int64).reshape(-1, 2)
+    characters = np.fromiter(chain.from_iterable(spans), np.int64).reshape(-1, 2)
     starts = offsets[:, 1].searchsorted(characters[:, 0], side="right")
     return list(zip(starts.tolist(), offsets[:, 0].searchsorted(characters[:, 1]).tolist(), strict=True))
 
