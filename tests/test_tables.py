@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import sys
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -333,6 +334,79 @@ def test_a_frame_comes_back_with_its_index(resolve):
     frame.to_parquet("a.parquet")
     resolve("a.parquet --column body -o out.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[["body", "n"]], frame)
+
+
+@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary(), pa.dictionary(pa.int8(), pa.string())])
+@pytest.mark.parametrize("name", ["A.PARQUET", "a.parq", "a.parquet.gzip"])
+def test_parquet_as_it_is_saved(resolve, kind, name):
+    pq.write_table(pa.table({"body": pa.array([SARI, None], kind)}), name, compression="gzip")
+    resolve(f"{name} --column body -o out.parquet")
+    written = pq.read_table("out.parquet")
+    assert written["resolved_text"].to_pylist() == [RESOLVED, ""] and written["body"].type == kind
+
+
+def test_parquet_under_another_name_is_told(resolve):
+    pq.write_table(pa.table({"body": [SARI]}), "000000_0")
+    resolve("000000_0 --column body", ["this is Parquet; give it as a file, with --from parquet"])
+    assert records(resolve("000000_0 --column body --from parquet"))[0]["text"] == SARI
+
+
+def test_a_column_with_nothing_in_it_may_have_any_type(resolve):
+    pd.DataFrame({"body": [float("nan")] * 2}).to_parquet("a.parquet")
+    assert [record["text"] for record in records(resolve("a.parquet --column body"))] == ["", ""]
+    resolve("a.parquet --column body -o out.parquet")
+    assert pq.read_table("out.parquet")["resolved_text"].to_pylist() == ["", ""]
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.string()])
+def test_a_parquet_row_that_is_not_utf8_fails_alone(resolve, kind):
+    texts = pa.array([b"Ia.", b"\xff", SARI.encode()]).view(kind)
+    pq.write_table(pa.table({"body": texts, "n": [1, 2, 3]}), "a.parquet")
+    resolve("a.parquet --column body -o out.parquet", ["a.parquet: row 2: not UTF-8"])
+    assert pq.read_table("out.parquet")["n"].to_pylist() == [1, 3]
+
+
+def test_parquet_values_keep_their_digits(resolve):
+    own = {
+        "until": pa.array([datetime(9999, 12, 31)], pa.timestamp("us")),
+        "score": pa.array([[0.1]], pa.list_(pa.float32(), 1)),
+        "price": pa.array([Decimal(0)], pa.decimal128(38, 10)),
+    }
+    pq.write_table(pa.table({"body": [""], **own}), "a.parquet", flavor="spark", store_schema=False)
+    row = cells(resolve("a.parquet --column body --to csv"))[1]
+    assert row[1:4] == ["9999-12-31 00:00:00.000000", "[0.1]", "0.0000000000"]
+
+
+def test_a_partitioned_dataset_keeps_the_columns_in_its_folders(resolve):
+    frame = pd.DataFrame({"body": [SARI] * 2, "desk": ["007", "a b/c"], "paid": pd.array([True, None], "boolean")})
+    frame.to_parquet("run=1/news", partition_cols=["desk", "paid"], basename_template="part{i}.parquet")
+    for name in ("_SUCCESS", "_common_metadata", "._SUCCESS.crc"):
+        save(f"run=1/news/{name}", "")
+    wanted = [["007", "true"], ["a b/c", None]]
+    found = records(resolve("run=1/news --column body"))
+    assert [[record["desk"], record["paid"]] for record in found] == wanted and not resolve.said
+    assert found[0]["doc_key"] == "desk=007/paid=true/part0-1" and "run" not in found[0]
+    resolve("run=1/news --column body -o out.parquet")
+    written = pd.read_parquet("out.parquet")
+    assert written["desk"].tolist() == ["007", "a b/c"] and written["paid"].isna().tolist() == [False, True]
+    resolve("run=1/news --column body --mention-rows -o out.parquet")
+    assert pq.read_table("out.parquet")["desk"].to_pylist() == ["007", "007", "a b/c", "a b/c"]
+
+
+def test_the_parts_of_a_table_may_differ_in_what_is_empty(resolve):
+    required = pa.schema([pa.field("body", pa.string(), nullable=False), ("note", pa.null())])
+    pq.write_table(pa.table({"body": [SARI], "note": [None]}, required), "a.parquet")
+    pq.write_table(pa.table({"body": [None, SARI], "note": ["x", "y"]}), "b.parquet")
+    pq.write_table(pa.table({"body": [SARI], "note": [1]}), "c.parquet")
+    resolve("a.parquet b.parquet c.parquet --column body -o out.parquet", ["'note' holds int64, and not string"])
+    assert pq.read_table("out.parquet")["note"].to_pylist() == [None, "x", "y"]
+
+
+@pytest.mark.parametrize("size", [0, 3, -20])
+def test_parquet_that_is_cut_short_is_named(resolve, typed, size):
+    save("a.parquet", Path("t.parquet").read_bytes()[:size])
+    resolve("a.parquet --column body -o out.csv", ["a.parquet: cannot be read as Parquet"])
+    assert not Path("out.csv").exists()
 
 
 def test_parquet_that_changes_during_the_run_is_noticed(resolve, typed, monkeypatch):

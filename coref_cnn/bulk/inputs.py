@@ -1,5 +1,6 @@
 """Turning paths and standard input into a stream of small batches that any worker can take."""
 
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -31,6 +32,8 @@ MAX_DOCUMENT_BYTES = 2**26
 STDIN = "-"
 _BATCH_BYTES = 2**16
 _BATCH_ITEMS = 256
+# What Spark, Hadoop and Dask leave beside the parts of a table.
+_DATASET_NOTE = re.compile(r"_SUCCESS|_(?:common_)?metadata|_(?:started|committed)_\d+|\..+\.crc")
 
 
 class Item(Struct, frozen=True):
@@ -65,6 +68,8 @@ def list_inputs(patterns: Sequence[str], given_mentions: bool, working: Collecti
     """
 
     def accept(file: Path) -> bool:
+        if _DATASET_NOTE.fullmatch(file.name):
+            return False
         if without_gz(file).suffix not in (".txt", ".ann"):
             return True
         paired = all(sibling(file, suffix).exists() for suffix in (".txt", ".ann"))

@@ -30,7 +30,7 @@ def from_row(row: Row, language: Language) -> tuple[Document, Fields]:
     text = row.cells[header.text] or ""
     if header.names[header.text] == "text":
         del fields["text"]
-    key = fields.pop(KEY) if isinstance(fields.get(KEY), str) else _made_up_key(header.path, row.number)
+    key = fields.pop(KEY) if isinstance(fields.get(KEY), str) else _made_up_key(header.path, row.number, header.folders)
     return tokenize(text, language, key), _renamed(fields)
 
 
@@ -70,13 +70,14 @@ def _keys_read(record: Mapping[str, Any]) -> set[str]:
     return read - {"text" if has_tokens else "tags"}
 
 
-def _made_up_key(path: str, number: int) -> str:
-    return f"{_stem(path)}-{number}"
+def _made_up_key(path: str, number: int, folders: tuple[str, ...] = ()) -> str:
+    return f"{_stem(path, folders)}-{number}"
 
 
 @lru_cache(maxsize=1)
-def _stem(path: str) -> str:
-    return without_gz(Path(path)).stem.encode(errors="replace").decode()  # a file's name need not be UTF-8
+def _stem(path: str, folders: tuple[str, ...]) -> str:
+    """The partitions of a dataset have files of one name. No name need be UTF-8."""
+    return "/".join([*folders, without_gz(Path(path)).stem]).encode(errors="replace").decode()
 
 
 def _renamed(fields: Fields, taken: Collection[str] = _RESERVED) -> Fields:

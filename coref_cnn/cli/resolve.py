@@ -89,7 +89,9 @@ def resolve(
     _require_a_place(extras, editing != Editing(), "a table of mentions" if mention_rows else to)
     if column is not None and (text is not None or given_mentions):
         raise CorefError("--column takes raw text from a table, so it goes with neither --text nor --given-mentions")
-    tables = TableInputs(_table_options(column, separator, no_quotes), to if to in TABLE_FORMATS else None)
+    tables = TableInputs(
+        _table_options(column, separator, no_quotes), to if to in TABLE_FORMATS else None, inputs or ()
+    )
     if text is not None and inputs:
         raise CorefError("give either --text or files, not both")
     folder = find_model(model)

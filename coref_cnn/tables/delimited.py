@@ -13,6 +13,7 @@ from coref_cnn.tables.rows import Header, Row, TableOptions, matching, text_colu
 
 MAX_ROW_CHARACTERS = 2**26
 MAX_COLUMNS = 2**14
+_PARQUET_START = "PAR1\x15"
 _SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"[\t\r\0]|\s*+[=+\-@＝＋－＠]")
 _QUOTE_ADVICE = "if quote marks are ordinary characters in this table, give --no-quotes"
@@ -120,6 +121,8 @@ def _reader(lines: Iterable[str], separator: str, options: TableOptions, strict:
 def _read_header(lines: _Lines, format: str, options: TableOptions) -> Header:
     marked, separators = False, options.separator or "\t" * (format == "tsv") + _SEPARATORS
     for line in lines:
+        if line.startswith(_PARQUET_START):
+            raise CorefError(f"{lines.path}: this is Parquet; give it as a file, with --from parquet")
         lines.require_utf8()
         marked |= line.startswith("\ufeff")
         line = line.lstrip("\ufeff")

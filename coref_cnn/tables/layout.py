@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -22,14 +23,10 @@ class Staged(msgspec.Struct, array_like=True):
     """One document's share of a Parquet file that is still to be written."""
 
     added: list[list[Any]]  # for each of its rows
-    cells: list[str | None]  # its own, unless they are to be copied from this row of a Parquet file:
+    cells: list[str | None]  # its own, apart from those that are to be copied from this row of a Parquet file:
     path: str = ""
     number: int = 0
     checksum: int = 0  # of the text
-
-
-def checksum(text: str | None) -> int:
-    return crc32((text or "").encode())
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,8 @@ class Layout:
     def rows(self, result: Result, added: list[list[Any]], row: Row | None, fields: Mapping[str, Any]) -> str:
         """Lines of CSV or TSV. For Parquet, a line of JSON, which `parquet.write` takes when all are there."""
         if self.format == "parquet" and row and row.header.types:
-            return to_json(Staged(added, [], row.header.path, row.number, checksum(result.text))).decode() + "\n"
+            own = list(row.cells[len(row.cells) - row.header.from_folders :])
+            return to_json(Staged(added, own, row.header.path, row.number, crc32(result.text.encode()))).decode() + "\n"
         cells = row.cells if row else (result.document.key, result.text, to_json(fields).decode() if fields else None)
         own = list(map(cells.__getitem__, self.kept))
         if self.format == "parquet":
@@ -107,6 +105,8 @@ def _as_text(cell: Any) -> str:
         return ""
     if isinstance(cell, float):
         return repr(cell)
+    if isinstance(cell, Decimal):
+        return f"{cell:f}"
     return to_json(cell).decode().strip('"')  # JSON writes dates and bytes as strings
 
 

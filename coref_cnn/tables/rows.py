@@ -11,7 +11,8 @@ from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import without_gz
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")
-_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
+_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet", ".parq": "parquet"}
+_COMPRESSED_INSIDE = [[".parquet", suffix] for suffix in (".gzip", ".snappy", ".zstd", ".zst", ".brotli", ".lz4")]
 _SIZED = (str, bytes, list)
 _MOST_LISTED = 100
 _LONGEST_LISTED = 60
@@ -32,6 +33,8 @@ class Header(NamedTuple):
     separator: str = ","
     line_end: str = "\n"
     byte_order_mark: bool = False
+    folders: tuple[str, ...] = ()  # of a partitioned dataset, whose names give the last columns
+    from_folders: int = 0  # how many
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -48,6 +51,8 @@ class Row(Struct, frozen=True, gc=False):
 
 
 def table_named_by(path: Path) -> str | None:
+    if [suffix.lower() for suffix in path.suffixes[-2:]] in _COMPRESSED_INSIDE:
+        return "parquet"
     return _SUFFIXES.get(without_gz(path).suffix.lower())
 
 
