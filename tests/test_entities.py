@@ -33,6 +33,12 @@ NAMES = [
     ("en", "[Section 4(b)]1 applies. [It]1 is long.", "Section 4(b)"),
     ("en", "[McDonald's]1 opened a shop. [It]1 grew.", "McDonald's"),
     ("en", "[Acme's]1 profit rose. [It]1 grew.", "Acme"),
+    ("en", "We ate at [Nando's]p1. [It]p1 was full.", "Nando's"),
+    ("en", "[Wendy's]p1 said that prices rose.", "Wendy's"),
+    ("en", "[Trader Joe's]p1 opened a shop.", "Trader Joe's"),
+    ("en", "[Tom's]p1 opened a shop. [He]p1 is glad.", "Tom"),
+    ("en", "[Tom's]p1 got a cold.", "Tom"),
+    ("en", "[Tom's]p1 will was read.", "Tom"),
     ("en", "[Acme, Inc.]1 grew. [It]1 hired.", "Acme, Inc."),
     ("en", "[The Paris–Lyon line]1 shut. [It]1 is old.", "the Paris–Lyon line"),
     ("en", "[The mayor of Leeds, Ann Lee]1, spoke. [She]1 left.", "Ann Lee"),
@@ -69,6 +75,24 @@ def test_the_name_that_a_reader_would_choose(language, marked, name):
 def test_aliases(marked, name, aliases):
     (entity,) = result(marked, "id").entities
     assert (entity.name, entity.aliases) == (name, aliases)
+
+
+@pytest.mark.parametrize(
+    ("marked", "name", "aliases"),
+    [
+        ("[The IMF (International Monetary Fund)]1 met.", "the IMF", ["International Monetary Fund"]),
+        ("[The Civil Aviation Authority, or CAA]1, met.", "the Civil Aviation Authority", ["CAA"]),
+        ("Ask [NASA, ESA, or JAXA]1.", "NASA, ESA, or JAXA", []),
+    ],
+)
+def test_english_aliases(marked, name, aliases):
+    (entity,) = result(marked, "en").entities
+    assert (entity.name, entity.aliases) == (name, aliases)
+
+
+def test_a_firm_keeps_its_s_though_the_model_takes_it_for_a_person(english):
+    texts = ["Domino's is hiring.", "Wendy's said that prices rose.", "Ann's parents came."]
+    assert [found.entities[0].name for found in english.resolve_many(texts)] == ["Domino's", "Wendy's", "Ann"]
 
 
 def test_each_cluster_has_a_type_and_a_form():

@@ -84,6 +84,8 @@ class Editor:
             return None
         if named.form == "name" and name[0].isupper():
             return name
+        if self.language.is_denied(self.words[max(first - 2, self.passage.sentence(first)[0]) : first], name):
+            return None
         speaks = (
             pronoun and pronoun.person in (1, 2) for pronoun in map(self.language.pronoun, self.words[first:stop])
         )

@@ -85,17 +85,20 @@ class Names:
         types = passage.document.entity_types
         kind = _commonest_type(tuple(map(types.get, mentions, repeat(())))) if types else None
         pronouns = list(map(passage.pronoun, mentions))
-        full, plural, third = [], False, False
+        full, plural, third, genders = [], False, False, ""
         for span, pronoun in zip(mentions, pronouns):  # noqa: B905 (a keyword slows the call)
             if pronoun:
                 plural, third = plural or pronoun.plural, third or pronoun.person == 3
+                genders += pronoun.gender if pronoun.gender not in genders else ""
             else:
                 full.append(span)
         if kind is None and len(full) < len(mentions):
             is_person = any(words[a].lower() in self.language.personal for a, b in mentions if b - a == 1)
             kind = "person" if is_person else None
         openers = {words[start] for start, _ in full} if len(full) > 1 else ()
-        clues = Clues(kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers)
+        clues = Clues(
+            kind == "person" and not plural, plural and kind not in ("organisation", "place"), openers, genders
+        )
         cores, proper = {}, []
         for span in full:
             if self._says_something(core := phrases.core(span, clues)):
@@ -185,10 +188,16 @@ class Names:
     def _in_brackets(self, core: Span, clues: Clues) -> str:
         """A short form, unlike an age or a party: it recurs, or one of the two is made of the other's letters."""
         words, end = self.passage.words, core[1]
-        if end == len(words) or words[end] != "(" or ")" not in (inside := words[end + 1 : end + _LONGEST_ALIAS + 4]):
+        if end + 2 >= len(words) or words[end] not in "(,":
             return ""
-        alias = self.passage.spelled(end + 1, end + 1 + max(inside.index(")"), 1))
-        short, long = sorted([alias.lower(), self.passage.spelled(*core).lower()], key=len)
+        if words[end] == "(" and ")" in (inside := words[end + 1 : end + _LONGEST_ALIAS + 4]):
+            alias = self.passage.spelled(end + 1, end + 1 + max(inside.index(")"), 1))
+        elif self.phrases.gives_acronym(end):
+            alias = words[end + 2]
+        else:
+            return ""
+        start = core[0] + (end - core[0] > 1 and words[core[0]].lower() in self.language.determiners)
+        short, long = sorted([alias.lower(), self.passage.spelled(start, end).lower()], key=len)
         letters = iter(long)
         is_made_of = all(letter in letters for letter in short if letter.isalpha())
         is_own = is_made_of or alias.partition(" ")[0] in clues.openers

@@ -47,7 +47,7 @@ class Phrases:
         ):
             parts = [self._trimmed(part) for part in self._parts(self._trimmed(span), clues)]
             start, end = self._shortened(self._named_part(parts, clues) if len(parts) > 1 else parts[0], clues)
-            if end - start > 1 and words[end - 1] in _POSSESSIVES and (clues.person or self._owns_next(end)):
+            if end - start > 1 and words[end - 1] in _POSSESSIVES and not self._ends_name(end, clues):
                 start, end = self._trimmed((start, end - 1))
         if end - start > 2 and self._is_clause(start, end):
             end -= 1
@@ -105,6 +105,8 @@ class Phrases:
         if word == ",":
             if rest[0].lower().rstrip(".") in _COMPANY_ENDINGS or (words[token - 1] + rest[0]).isdigit():
                 return True
+            if self.gives_acronym(token):
+                return False
             opens_aside = rest[0] in language.determiners or rest[0] in language.relatives
             same_case = rest[0][0].isupper() == words[token - 1][0].isupper() or rest[0] in language.conjunctions
             is_list = not language.conjunctions.isdisjoint(rest) and not self.titles.has_role(token + 1, token + 3)
@@ -116,6 +118,12 @@ class Phrases:
             return True
         between_numbers = words[token - 1][-1].isdigit() and rest[0][0].isdigit()
         return word in ("-", "–", ":") and (between_numbers or (word != ":" and passage.is_attached(token)))
+
+    def gives_acronym(self, token: int) -> bool:
+        """As in "the Federal Aviation Administration, or FAA", from the comma."""
+        comma, conjunction, short, after = (*self.words[token : token + 4], "", "", "")[:4]
+        is_short = short.isupper() and len(short) > 1 and not after[:1].isupper()
+        return comma == "," and conjunction in ("or", "atau") and is_short and not self.words[token - 1].isupper()
 
     def _goes_on(self, rest: tuple[str, ...]) -> bool:
         """Whether a comma before these words may only part two adjectives: "a harsh, shrill note"."""
@@ -173,9 +181,14 @@ class Phrases:
                 return self._trimmed((start, token))
         return span
 
-    def _owns_next(self, end: int) -> bool:
-        said = self.language.owns_next(self.passage.neighbours(end, min(end + 3, self.passage.sentence(end - 1)[1])))
-        return said if said is not None else self.possessive.get(end - 1, not self.words[end - 2][0].isupper())
+    def _ends_name(self, end: int, clues: Clues) -> bool:
+        """Whether the "'s" before this token is that of "McDonald's". A model may take such a name for a person's."""
+        after = self.passage.neighbours(end, min(end + 3, self.passage.sentence(end - 1)[1]))
+        has_capital = self.words[end - 2][0].isupper()
+        if clues.person and (clues.genders != "n" or not has_capital):
+            return has_capital and not clues.genders and self.language.is_finite(after)
+        owns = self.language.owns_next(after)
+        return not (owns if owns is not None else self.possessive.get(end - 1, not has_capital))
 
     def is_proper(self, span: Span, clues: Clues) -> bool:
         start, end = span

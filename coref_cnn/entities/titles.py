@@ -21,6 +21,7 @@ class Clues(Struct, frozen=True, gc=False):
     person: bool = False
     plural: bool = False  # a plural pronoun stands for it, and it is not known to be an organisation or a place
     openers: Container[str] = ()  # the words that its mentions start with
+    genders: str = ""  # those that its pronouns show, of "m", "f" and "n"
 
 
 class Titles:

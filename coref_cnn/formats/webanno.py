@@ -78,7 +78,8 @@ def read(path: Path, language: Language) -> Iterator[Document]:
     annotation = _read_annotation(layers, table, path)
     is_token = (~table.is_part).tolist()
     rows, tokens = np.flatnonzero(~table.is_part), list(compress(table.cells[2], is_token))
-    offsets, addresses = np.stack([table.starts[rows], table.ends[rows]], axis=1), compress(table.cells[0], is_token)
+    offsets = np.stack([table.starts[rows], table.ends[rows]], axis=1)
+    addresses: Iterator[str] = compress(table.cells[0], is_token)
     if annotation and 0 < len(rows) < len(is_token):
         cuts = set(chain.from_iterable(annotation.spans.values()))
         pieces = [(row, *piece) for row in rows.tolist() for piece in _cut(table, row, cuts)]

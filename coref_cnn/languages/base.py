@@ -70,6 +70,8 @@ class Language:
     replace_pronoun: Callable[[Site, str], Replacement | None] = lambda site, name: Replacement(name)
     refer_back: Callable[[str, Pronoun | None], str | None] = lambda phrase, pronoun: phrase  # "a dog": "the dog"
     is_past: Callable[[str], bool] = lambda word: False  # of a verb
+    is_finite: Callable[[Sequence[str]], bool] = lambda after: False  # these words start with a clause's verb
+    is_denied: Callable[[Sequence[str], str], bool] = lambda before, phrase: False  # "not [one senator]"
     is_plural: Callable[[Sequence[str]], bool | None] = lambda phrase: None
     owns_next: Callable[[Sequence[str]], bool | None] = lambda after: None  # of a final "'s", by the words after it
     is_object: Callable[[str, str, str], bool] = lambda before, pronoun, after: False  # by its two neighbours

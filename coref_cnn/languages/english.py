@@ -3,8 +3,8 @@
 import re
 
 from coref_cnn.languages.base import Language, Pronoun, phrases, pronouns, words
-from coref_cnn.languages.english_edits import is_object, owns_next, refer_back, replace_pronoun
-from coref_cnn.languages.english_grammar import DETERMINERS, NUMBERS, PHRASE_BREAKS, is_past, is_plural
+from coref_cnn.languages.english_edits import is_denied, is_object, owns_next, refer_back, replace_pronoun
+from coref_cnn.languages.english_grammar import DETERMINERS, NUMBERS, PHRASE_BREAKS, is_finite, is_past, is_plural
 
 _CONTRACTION = re.compile(r"(.+?)(n['’]t|['’](?:s|m|d|ll|re|ve))", re.IGNORECASE)
 _FUSED = {"cannot": 3, "gonna": 3, "wanna": 3, "gotta": 3}
@@ -90,6 +90,8 @@ ENGLISH = Language(
     split_word=split_word,
     replace_pronoun=replace_pronoun,
     refer_back=refer_back,
+    is_denied=is_denied,
+    is_finite=is_finite,
     is_past=is_past,
     is_plural=is_plural,
     owns_next=owns_next,

@@ -33,6 +33,8 @@ _GIVES = re.compile(r"g[ai]v(?:e[sn]?|ing)|(?:hand|offer|wish|lend|send|show|gra
 _FETCHES = re.compile(r"(?:buy|bring)(?:s|ing)?|br?ought")
 _TELLS = re.compile(r"told|(?:tell|ask|assur|promis|remind|warn|inform|convinc)(?:e?[sd]?|ing)")
 _CAUSES = re.compile(r"let(?:s|ting)?|ma[dk](?:es?|ing)|(?:help|watch|hear|call)(?:e?[sd]|ing)?|s(?:aw|ees?|een)")
+_NAMES = re.compile(r"(?:nam|elect|appoint|crown|declar|proclaim|vot|consider|deem)(?:e?[sd]?|ing)")
+_TOLD = words("questions stories jokes lies things tales")
 _COMPLEMENTS = words("""
     happy sad angry proud sick tired nervous uncomfortable safe busy free awake alive dead feel go come leave know
     understand see get take make find think be become stay sing cry laugh wait
@@ -52,13 +54,15 @@ _NO_PASSIVE = words("""
 """)
 _NOBODY_IN_PARTICULAR = words("""
     no any every either neither none nobody anybody anyone everybody everyone somebody someone something anything
-    nothing everything whoever whatever whichever which what who
+    nothing everything whoever whatever whichever which what who not few hardly scarcely
 """)
+_QUANTIFIERS = words("no any every either neither whichever whatever which what")
 _NO_OWNERS = DETERMINERS | words("one ones all")
 _INDEFINITE = re.compile(
-    r"(?P<amount>(?:a (?:lot|number|couple) of|lots of|a few|many|most|several|few) )|(?:an?|some|one|another) ",
+    r"(?P<amount>(?:a (?:lot|number|couple) of|lots of|a few|many|most|several) )|(?:an?|some|one|another) ",
     re.IGNORECASE,
 )
+_SECOND_INDEFINITE = re.compile(r" and an? ")
 # A clause, which GUM links to "it"; or a phrase that only counts.
 _NO_NOUN_PHRASE = re.compile(
     r"(?:to|how|why|whether|if|many an?|that (?:i|we|you|he|she|it|they|there|the|an?)) "
@@ -82,11 +86,20 @@ def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
         rest = phrase[indefinite.end() :]
         if rest.startswith("of "):  # "one of the men" would be another one
             return None
+        rest = _SECOND_INDEFINITE.sub(" and the ", rest, count=1) if not _AFTER_NOUN.search(rest) else rest
         return f"those {rest}" if indefinite["amount"] else f"the {rest}"
     is_count = first in NUMBERS or (first.isdigit() and pronoun is not None and pronoun.plural)
     if is_count and rest:
         return f"the {phrase}" if not rest.startswith("of ") else None
     return phrase
+
+
+def is_denied(before: Sequence[str], phrase: str) -> bool:
+    """Whether the word that makes it nobody in particular stands outside the mention: "which [girl]"."""
+    previous, first = before[-1].lower() if before else "", phrase.partition(" ")[0].lower()
+    if previous == "not":
+        return first in ("a", "an", "one", "many")
+    return previous in _QUANTIFIERS and first not in DETERMINERS
 
 
 def owns_next(after: Sequence[str]) -> bool | None:
@@ -178,6 +191,8 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
         return False
     if _FETCHES.fullmatch(previous) and word.endswith("s") and ends_phrase and second not in ("to", "for", "from"):
         return None  # "I bought her flowers"
+    if ends_phrase and (_NAMES.fullmatch(previous) or (_TELLS.fullmatch(previous) and word in _TOLD)):
+        return None  # "they named her champion", "I asked her questions"
     if site.possessive is not None:
         return site.possessive
     if _GIVES.fullmatch(previous):

@@ -41,6 +41,7 @@ _REGULAR_PAST = re.compile(r"(?!(?:red|bed|shed|wed|embed|shred)$)\w*[^e]ed|(?:a
 _PLURALS = words("people men women children police feet teeth mice geese cattle folk these those both several many few")
 _EITHER_NUMBER = words("staff crew data media series species sheep fish deer aircraft personnel means headquarters")
 _SINGULAR_IN_S = re.compile(r".*(?:ss|us|is|ics|['’]s)|news|gas|lens|canvas|bias|atlas|chaos|diabetes")
+_BEFORE_OBJECT = words("the a an its")
 _SINGULAR_DETERMINERS = words("a an this that each every one another")
 
 
@@ -50,6 +51,17 @@ def is_adverb(word: str) -> bool:
 
 def is_past(word: str) -> bool:
     return word in _PAST_ONLY or word in _PAST_OR_PARTICIPLE or bool(_REGULAR_PAST.fullmatch(word))
+
+
+def is_finite(after: Sequence[str]) -> bool:
+    """Whether the words start with a verb of their own, unlike "'s had", "'s worried" or "'s will"."""
+    word, second = [*after, "", ""][:2]
+    if word in ("will", "can", "might", "do"):
+        return second.isalpha() and not (second in AUXILIARIES or second in PHRASE_BREAKS or is_past(second))
+    if word in ("had", "got") or is_adverb(word):
+        return False
+    has_object = second in _BEFORE_OBJECT and (word.endswith("s") or is_past(word))
+    return has_object or word in _PAST_ONLY or word in AUXILIARIES or word == "said"
 
 
 def is_participle(word: str) -> bool:

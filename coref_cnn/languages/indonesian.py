@@ -6,6 +6,7 @@ from coref_cnn.languages.base import Language, Pronoun, phrases, pronouns, words
 from coref_cnn.languages.english import ENGLISH
 from coref_cnn.languages.indonesian_edits import (
     FIXED_FORMS,
+    is_denied,
     is_fixed,
     is_object,
     is_plural,
@@ -135,6 +136,7 @@ INDONESIAN = Language(
     split_word=split_word,
     replace_pronoun=replace_pronoun,
     refer_back=refer_back,
+    is_denied=is_denied,
     is_plural=is_plural,
     is_object=is_object,
     is_fixed=is_fixed,

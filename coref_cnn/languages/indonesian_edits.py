@@ -12,6 +12,7 @@ _AMOUNTS = words("""
 """)
 _PLURAL_MARKS = _AMOUNTS | words("para kedua ketiga keempat semua seluruh")
 _NOBODY_IN_PARTICULAR = words("setiap tiap tiap-tiap masing-masing siapa siapapun seseorang sesuatu tak tidak salah")
+_NEGATIONS = words("tidak tak belum nggak enggak gak")
 _DEMONSTRATIVES = words("itu ini tersebut tadi")
 # With -nya these are pronouns or adverbs of their own: keduanya, semuanya.
 _FUSED_HOSTS = words("kedua ketiga keempat kelima dua-dua semua seluruh kesemua masing-masing lain sendiri se")
@@ -62,6 +63,12 @@ def refer_back(phrase: str, pronoun: Pronoun | None) -> str | None:
         return phrase
     phrase = rest if first in _CLASSIFIERS else phrase
     return phrase if phrase.rpartition(" ")[2] in _DEMONSTRATIVES else f"{phrase} itu"
+
+
+def is_denied(before: Sequence[str], phrase: str) -> bool:
+    """As in "tidak ada [siswa]"."""
+    first, second = ["", "", *map(str.lower, before)][-2:]
+    return second in ("tiada", "setiap", "tiap") or (second in ("ada", "satupun") and first in _NEGATIONS)
 
 
 def is_object(before: str, pronoun: str, after: str) -> bool:
