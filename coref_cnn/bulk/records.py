@@ -90,5 +90,5 @@ def to_line(record: dict[str, Any], fields: Fields) -> str:
     """A record with the user's fields before ours. One whose name we use is kept as `input_NAME`."""
     if not fields:
         return jsonl.to_line(record)
-    line = msgspec.json.format(to_json({**_renamed(fields, record), **record}), indent=0)
-    return jsonl.on_one_line(line.decode()) + "\n"
+    line = msgspec.json.format(to_json({**_renamed(fields, record), **record}), indent=0).decode()
+    return (line if line.isascii() else jsonl.on_one_line(line)) + "\n"

@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
+from math import ceil
 
 from coref_cnn.common.document import Document
 from coref_cnn.languages import LANGUAGES, Language
@@ -64,7 +66,8 @@ def _frequent(language: Language) -> frozenset[str]:
 
 
 def _is_at_home(tokens: Sequence[str], language: Language) -> bool:
-    return sum(map(_frequent(language).__contains__, tokens)) >= _AT_HOME * len(tokens)
+    frequent = filter(_frequent(language).__contains__, tokens)
+    return next(islice(frequent, ceil(_AT_HOME * len(tokens)) - 1, None), None) is not None
 
 
 def _evidence(words: Sequence[str], language: Language) -> list[str]:

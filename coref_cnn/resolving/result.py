@@ -17,6 +17,7 @@ import numpy as np
 from coref_cnn.clustering import Links
 from coref_cnn.clustering.link_details import LinkDetails
 from coref_cnn.common.arrays import Array, running_total
+from coref_cnn.common.collector import collector_paused
 from coref_cnn.common.document import Document, Span
 from coref_cnn.common.files import without_gz
 from coref_cnn.entities.edits import Change
@@ -143,6 +144,7 @@ class Result:
         return Mention(start, end, text[start:end])
 
     @cached_property
+    @collector_paused()
     def entities(self) -> list[Entity]:
         """One for each cluster, in their order; then the names that are in no cluster."""
         entities = []
@@ -157,6 +159,7 @@ class Result:
         """The model's default for `edits` and `resolved_text`."""
         return self.evidence.min_probability
 
+    @collector_paused()
     def edits(
         self,
         all_mentions: bool = False,
@@ -178,6 +181,7 @@ class Result:
         start, end = self.reading.passage.characters(change.start, change.end)
         return Edit(start, end, change.text, self._mention_at(change.antecedent), change.probability)
 
+    @collector_paused()
     def resolved_text(
         self,
         all_mentions: bool = False,
@@ -234,6 +238,7 @@ class Result:
     __hash__ = None  # type: ignore[assignment]
 
 
+@collector_paused()
 def to_dicts(results: Sequence[Result], runners_up: int) -> list[dict[str, Any]]:
     """`to_dict` of each."""
     records = []
