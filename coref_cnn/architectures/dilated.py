@@ -9,6 +9,7 @@ from msgspec import Meta
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_cnn.common.arrays import by_key
 from coref_cnn.config.settings import Count, Natural, Rate, Sizes
 from coref_cnn.features.catalogue import Catalogue
 from coref_cnn.features.token_features import FORM_CATEGORIES, TOKEN_CATEGORIES, Forms, Tokens
@@ -26,6 +27,7 @@ from coref_cnn.nn.word_vectors import TableRows
 from coref_cnn.vectors.table import VectorTable
 
 _SPELLING_SIZE = 48
+_RESOLVING_STEP = 64  # slots; without a backward pass, a new shape costs less than more padding would
 
 
 class DocumentModel(SpanModel, frozen=True, tag="document"):
@@ -92,18 +94,18 @@ class Layout(NamedTuple):
     word: Tensor  # [slots]: places in `occurrences`
 
     @staticmethod
-    def of(words: Words, stretch: slice, gap: int) -> "Layout":
+    def of(words: Words, stretch: slice, gap: int, training: bool) -> "Layout":
         passage = words.passage[stretch]
         slot = np.arange(len(passage)) + gap * (passage - passage[0])
-        token = np.full(rounded_up(int(slot[-1]) + 1), -1)
+        used = int(slot[-1]) + 1
+        token = np.full(rounded_up(used) if training else rounded_up(used, _RESOLVING_STEP), -1)
         token[slot] = np.arange(len(slot))
-        keys = mix(passage.astype(np.uint64), words.key[stretch])
-        _, word, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        order, sizes, word = by_key(mix(passage.astype(np.uint64), words.key[stretch]))
         return Layout(
             tensor(slot),
             tensor(np.maximum(token, 0)),
             tensor((token >= 0)[:, None].astype(np.float32)),
-            Bags.of(slot[word.argsort(kind="stable")], sizes),
+            Bags.of(slot[order], sizes),
             tensor(word[token]),
         )
 
@@ -185,15 +187,16 @@ class DilatedEncoder(Encoder):
             Columns.of(self.token_features, Tokens(words, stretch)),
             self.transformer.inputs(words, stretch) if self.transformer else None,
             convention,
-            Layout.of(words, stretch, self.gap),
+            Layout.of(words, stretch, self.gap, self.training),
         )
 
     def forward(self, inputs: DilatedInputs) -> Encoded:
         layout = inputs.layout
         vectors, states = self._read_words(inputs)
         states = take(self.dropout(states), layout.token)  # [slots, channels]
+        half_way = len(self.blocks) // 2
         for index, block in enumerate(self.blocks):
-            if index == len(self.blocks) // 2:
+            if index == half_way:
                 states = states + take(self.share(layout.occurrences.means(states)), layout.word)
             with low_precision(states, self.training):
                 states = block(states, layout.is_token)

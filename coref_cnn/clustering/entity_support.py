@@ -31,7 +31,9 @@ class Proposal(NamedTuple):
 def grow(links: Links, threshold: float, accept: Callable[[Proposal], bool]) -> Links:
     """At most one link for each anaphor. Of equal links, the nearest comes first."""
     links = links.above(min(_EVIDENT, max(threshold, _NEGLIGIBLE)))
-    rows = np.flatnonzero(links.probability > min(LEAST, threshold))[::-1]
+    rows = (links.probability > min(LEAST, threshold)).nonzero()[0][::-1]
+    if not len(rows):
+        return links.select(rows)
     rows = rows[(-links.probability[rows]).argsort(kind="stable")]
     n_sure = np.count_nonzero(links.probability > max(SURE, threshold))
     sure = rows[:n_sure][::-1]

@@ -47,6 +47,21 @@ class Links:
         self.probability: Array = columns[2].astype(np.float64, copy=False)[order]
         self.variance: Array | None = None if variance is None else columns[3].astype(np.float64, copy=False)[order]
 
+    @staticmethod
+    def unchecked(
+        n_mentions: int,
+        anaphor: Array,
+        antecedent: Array,
+        probability: Array,
+        variance: Array | None = None,
+        traits: Traits | None = None,
+    ) -> "Links":
+        """From columns that are known to be valid, in order, and in int64 and float64."""
+        links = object.__new__(Links)
+        links.n_mentions, links.traits = n_mentions, traits
+        links.anaphor, links.antecedent, links.probability, links.variance = anaphor, antecedent, probability, variance
+        return links
+
     def __len__(self) -> int:
         return len(self.anaphor)
 
@@ -57,12 +72,10 @@ class Links:
 
     def select(self, rows: Array | slice) -> "Links":
         """The rows of a boolean mask, a slice or ascending indices."""
-        selected = object.__new__(Links)
-        selected.n_mentions, selected.traits = self.n_mentions, self.traits
-        selected.anaphor, selected.antecedent = self.anaphor[rows], self.antecedent[rows]
-        selected.probability = self.probability[rows]
-        selected.variance = None if self.variance is None else self.variance[rows]
-        return selected
+        variance = None if self.variance is None else self.variance[rows]
+        return Links.unchecked(
+            self.n_mentions, self.anaphor[rows], self.antecedent[rows], self.probability[rows], variance, self.traits
+        )
 
     def above(self, threshold: float) -> "Links":
         """The pairs classified as coreferent."""
@@ -83,6 +96,8 @@ class Links:
 
     def between(self, first: int, stop: int) -> "Links":
         """The links of the mentions first:stop, renumbered from 0. None may lead out of that range."""
+        if stop - first == self.n_mentions:
+            return self
         part = self.select(slice(*self.anaphor.searchsorted([first, stop])))
         part.n_mentions, part.anaphor, part.antecedent = stop - first, part.anaphor - first, part.antecedent - first
         part.traits = self.traits and self.traits.between(first, stop)

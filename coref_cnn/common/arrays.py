@@ -31,18 +31,25 @@ def number(items: Iterable[Hashable]) -> Array:
 def previous_equal(keys: Array) -> Array:
     """For each position, the nearest earlier one with the same key, or -1."""
     order = keys.argsort(kind="stable")
-    repeats = keys[order[1:]] == keys[order[:-1]]
-    previous = np.full(len(keys), -1)
-    previous[order[1:][repeats]] = order[:-1][repeats]
+    ordered, previous = keys[order], np.full(len(keys), -1)
+    previous[order[1:]] = np.where(ordered[1:] == ordered[:-1], order[:-1], -1)
     return previous
+
+
+def by_key(keys: Array) -> tuple[Array, Array, Array]:
+    """The positions in order of their keys, how many have each key, and each position's place among the keys."""
+    order = keys.argsort(kind="stable")
+    ordered, place = keys[order], np.zeros(len(keys), dtype=np.int64)
+    place[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum()
+    return order, np.bincount(place), place
 
 
 def components(size: int, left: Array, right: Array) -> Array:
     """Label each node of a graph with the smallest node that it is connected to."""
     label = np.arange(size)
-    while (label[left] != label[right]).any():
-        np.minimum.at(label, np.maximum(label[left], label[right]), np.minimum(label[left], label[right]))
-        while ((root := label[label]) != label).any():
+    while np.count_nonzero((ours := label[left]) != (theirs := label[right])):
+        np.minimum.at(label, np.maximum(ours, theirs), np.minimum(ours, theirs))
+        while np.count_nonzero((root := label[label]) != label):
             label = root
     return label
 

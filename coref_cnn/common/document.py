@@ -176,8 +176,8 @@ class Document:
         plain = ([span for span in cluster if not isinstance(span, Irregular)] for cluster in stand_ins)
         return replace(self, clusters=_sorted_once(plain, reading_order)[0], entity_types=types, heads=heads)
 
-    def without_annotation(self) -> "Document":
-        """Only what a user's unannotated text would have: words, sentences and speakers."""
+    def without_annotation(self, **instead: Any) -> "Document":
+        """Only what a user's unannotated text would have: words, sentences and speakers. Then these other fields."""
         return Document(
             self.key,
             self.tokens,
@@ -186,6 +186,7 @@ class Document:
             text=self.text,
             offsets=self.offsets,
             protected=self.protected,
+            **instead,
         )
 
     def layout(self) -> tuple[str, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from coref_cnn.common.arrays import Array, previous_equal
 from coref_cnn.config.settings import Candidates
 from coref_cnn.features.forms import Kind
-from coref_cnn.features.mentions import Mentions
+from coref_cnn.features.mentions import BROAD_KINDS, Mentions
 
 
 class MentionPairs:
@@ -29,6 +29,16 @@ class MentionPairs:
     def gap(self) -> Array:
         """The tokens between the two; negative if they overlap."""
         return self.mentions.start[self.anaphor] - self.mentions.end[self.antecedent]
+
+    @cached_property
+    def anaphor_kind(self) -> Array:
+        """The broad one."""
+        return self.mentions.broad_kind[self.anaphor]
+
+    @cached_property
+    def both_kinds(self) -> Array:
+        """The two broad kinds as one number."""
+        return self.anaphor_kind * BROAD_KINDS + self.mentions.broad_kind[self.antecedent]
 
     @property
     def sentences_apart(self) -> Array:

@@ -40,7 +40,7 @@ class FeatureSet:
         values = np.empty((*items.shape, len(self.names)), dtype=np.int64 if self.sizes else np.float32)
         for column, feature in enumerate(self.features.values()):
             np.copyto(values[..., column], feature.compute(items))
-        if self.sizes and (outside := values.view(np.uint64) >= self._limits).any():  # unsigned, -1 is too great
+        if self.sizes and np.count_nonzero(outside := values.view(np.uint64) >= self._limits):  # -1 is too great
             cell = tuple(np.argwhere(outside)[0])
             name = self.names[cell[-1]]
             raise CorefError(f"the feature {name!r} gave {values[cell]}, but its size is {self.sizes[name]}")

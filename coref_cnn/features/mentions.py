@@ -10,6 +10,8 @@ from coref_cnn.features.strings import MentionStrings
 from coref_cnn.features.words import Words, mix
 
 OVERLAP_WORDS = 6
+BROAD_KINDS = 3  # nominal, name or pronoun
+_GRAMMAR = np.array([(kind > Kind.NAME, kind == Kind.NAME, kind in (Kind.FIRST, Kind.FIRST_PLURAL)) for kind in Kind])
 
 
 class Mentions:
@@ -39,7 +41,8 @@ class Mentions:
         return np.minimum(self.end, self.words.passage_end(self.start))
 
     def _total(self, name: str) -> Array:
-        return self.words.totals[name][self.end] - self.words.totals[name][self.start]
+        total = self.words.totals[name]
+        return total[self.end] - total[self.start]
 
     @cached_property
     def first_content(self) -> Array:
@@ -64,7 +67,11 @@ class Mentions:
     def kind(self) -> Array:
         pronoun = self.words.column("pronoun", self.start) * (self.end - self.start == 1)
         named = self.words.capital[self.head] & self.words.capital[self.core_last]
-        return np.where(pronoun > 0, pronoun, named * Kind.NAME).astype(np.int64)
+        return np.where(pronoun, pronoun, named * Kind.NAME.value)
+
+    @cached_property
+    def broad_kind(self) -> Array:
+        return np.minimum(self.kind, BROAD_KINDS - 1)
 
     @cached_property
     def text_key(self) -> Array:
@@ -91,13 +98,18 @@ class Mentions:
         return mix(self.document.astype(np.uint64), letters) * (letters != 0)
 
     @cached_property
+    def content_count(self) -> Array:
+        """Of `content_words`."""
+        return np.minimum(self._total("content"), OVERLAP_WORDS)
+
+    @cached_property
     def content_words(self) -> Array:
-        """[mentions, OVERLAP_WORDS]: keys of the first content words, padded with 0."""
-        slots = np.arange(OVERLAP_WORDS)
+        """[OVERLAP_WORDS, mentions]: keys of the first content words, padded with 0."""
+        slots = np.arange(OVERLAP_WORDS)[:, None]
         content = self.words.positions["content"]
-        tokens = content.take(self.words.totals["content"][self.start][:, None] + slots, mode="clip")
+        tokens = content.take(self.words.totals["content"][self.start] + slots, mode="clip")
         keys = self.words.key.take(tokens, mode="clip") >> np.uint64(32)
-        return (keys * (slots < self._total("content")[:, None])).astype(np.uint32)
+        return (keys * (slots < self.content_count)).astype(np.uint32)
 
     def spellings(self, rows: Array | slice = slice(None)) -> list[tuple[str, ...]]:
         """These mentions' words, in their own case and without punctuation."""
@@ -118,13 +130,13 @@ class Mentions:
     @cached_property
     def grammar(self) -> Array:
         """[mentions, 3]: is a pronoun, is a proper name, is a first-person pronoun."""
-        pronoun, name = self.kind >= Kind.DEMONSTRATIVE, self.kind == Kind.NAME
+        grammar = _GRAMMAR.take(self.kind, axis=0)
         if any(document.tags for document in self.words.documents):
             for row, (index, start, end) in enumerate(self._in_documents()):
                 if tags := self.words.documents[index].tags:
-                    pronoun[row] |= end - start == 1 and tags[start].startswith(("PRP", "PRON"))
-                    name[row] = any(tag.startswith(("NNP", "PROPN")) for tag in tags[start:end])
-        return np.array([pronoun, name, (self.kind == Kind.FIRST) | (self.kind == Kind.FIRST_PLURAL)]).T
+                    grammar[row, 0] |= end - start == 1 and tags[start].startswith(("PRP", "PRON"))
+                    grammar[row, 1] = any(tag.startswith(("NNP", "PROPN")) for tag in tags[start:end])
+        return grammar
 
     @cached_property
     def strings(self) -> MentionStrings:

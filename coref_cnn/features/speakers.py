@@ -1,6 +1,7 @@
 """What the turns of a transcript settle: each label is a mention, of the same entity as its speaker's "I"."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -21,18 +22,21 @@ class Turns:
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        self.is_transcript = np.array([bool(part.speakers) and part.text is not None for part in words.documents])
+        self.is_transcript = [bool(part.speakers) and part.text is not None for part in words.documents]
         spans = [
             (offset + start, offset + end)
-            for index in np.flatnonzero(self.is_transcript).tolist()
-            for offset in [int(words.document_starts[index])]
-            for start, end in _labels(words.documents[index])
+            for document, offset in compress(
+                zip(words.documents, words.document_starts, strict=False), self.is_transcript
+            )
+            for start, end in _labels(document)
         ]
         labels = np.array(spans, dtype=np.int64).reshape(-1, 2).T
         self.labels = labels[:, words.may_be_mentions(*labels)] if spans else labels
 
     def with_labels(self, spans: Array, logits: list[float], stretch: slice) -> tuple[Array, list[float]]:
         """The detected spans [2, spans] of a stretch, with its labels in the place of any that overlap them."""
+        if not self.labels.size:
+            return spans, logits
         labels = self.labels[:, slice(*self.labels[0].searchsorted([stretch.start, stretch.stop]))]
         labels = labels[:, labels[1] <= self.words.passage_end(labels[0])]
         if not labels.size:
@@ -46,11 +50,11 @@ class Turns:
     def settle(self, links: Links, mentions: Mentions) -> tuple[Links, Array]:
         """The links with each speaker's mentions in one chain, apart from other speakers'; and those mentions."""
         words, start = self.words, mentions.start
-        if not self.is_transcript.any():
+        if not any(self.is_transcript):
             return links, start[:0]
         is_label = np.isin(start * (len(words) + 1) + mentions.end, self.labels[0] * (len(words) + 1) + self.labels[1])
         says_i = (mentions.kind == Kind.FIRST) & (words.quotation[start] == 0)
-        is_own = (is_label | says_i) & (words.speaker[start] > 0) & self.is_transcript[mentions.document]
+        is_own = (is_label | says_i) & (words.speaker[start] > 0) & np.take(self.is_transcript, mentions.document)
         own = np.flatnonzero(is_own)
         previous = previous_equal(
             words.speaker[start[own]].astype(np.int64) * len(words.documents) + mentions.document[own]

@@ -18,7 +18,9 @@ class Forms:
 
     def __init__(self, words: Words, stretch: slice) -> None:
         self.words = words
-        self.rows, self.of_token = np.unique(words.form[stretch], return_inverse=True)
+        self.rows, self.of_token = np.arange(len(words.forms)), words.form[stretch]
+        if len(self.of_token) < len(words):
+            self.rows, self.of_token = np.unique(self.of_token, return_inverse=True)
         self.shape = self.rows.shape
 
     def column(self, name: str) -> Array:

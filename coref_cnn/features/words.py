@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
+from operator import itemgetter
 
 import numpy as np
 
@@ -37,10 +38,10 @@ class Words:
         self.language = language
         self.tokens = list(chain.from_iterable(document.tokens for document in documents))
         distinct = {token: index for index, token in enumerate(dict.fromkeys(self.tokens))}
-        cleaned = list(map(clean_word, distinct))
-        described = [describe(word[: LONGEST_WORD + 1], language) for word in cleaned]
+        cleaned = [token if token.isalnum() else clean_word(token) for token in distinct]
+        described = list(map(describe, map(itemgetter(slice(LONGEST_WORD + 1)), cleaned), repeat(language)))
         self.plain = [word for word, _ in described]  # for each distinct token
-        self.forms = np.frombuffer(b"".join(record for _, record in described), FORM)
+        self.forms = np.frombuffer(b"".join([record for _, record in described]), FORM)
         self.form = np.fromiter(map(distinct.__getitem__, self.tokens), np.int64, len(self.tokens))
         if cleaned != list(distinct):  # no feature sees a line-end hyphen or an invisible character
             self.tokens = list(map(cleaned.__getitem__, self.form.tolist()))
@@ -66,7 +67,7 @@ class Words:
 
     def passage_end(self, tokens: Array) -> Array:
         """Where the passage of each of these tokens ends."""
-        return self.passage_starts[self.passage[tokens] + 1]
+        return self.passage_starts[1:].take(self.passage[tokens])
 
     def stretches(self, max_tokens: int) -> list[slice]:
         """Runs of whole passages, each small enough to encode at once."""
@@ -80,11 +81,10 @@ class Words:
     def may_be_mentions(self, start: Array, end: Array) -> Array:
         """A mention may hold a whole protected span, but not lie in one or cross its edge. Part of a word is none."""
         allowed = np.ones(len(start), dtype=bool)
-        if (protected := self._protected).any():
-            total = running_total(protected)
-            continues = np.concatenate([[False], protected[:-1] & protected[1:], [False]])
+        if self._protection:
+            total, continues = self._protection
             allowed = (total[end] - total[start] < end - start) & ~continues[start] & ~continues[end]
-        if WORD_MARKS.isdisjoint(self.plain):
+        if self._is_mark is None:
             return allowed
         beside_mark = self._is_mark[start - 1] | self._is_mark[end % max(len(self), 1)]
         for row in np.flatnonzero(beside_mark & (end - start == 1) & (self.column("pronoun", start) > 0)).tolist():
@@ -94,11 +94,17 @@ class Words:
         return allowed
 
     @cached_property
-    def _protected(self) -> Array:
-        return np.concatenate([protected_tokens(document, self.language) for document in self.documents])
+    def _protection(self) -> tuple[Array, Array] | None:
+        """For each edge between tokens: how many protected ones precede it, and whether it lies between two."""
+        protected = np.concatenate([protected_tokens(document, self.language) for document in self.documents])
+        if not np.count_nonzero(protected):
+            return None
+        return running_total(protected), np.concatenate([[False], protected[:-1] & protected[1:], [False]])
 
     @cached_property
-    def _is_mark(self) -> Array:
+    def _is_mark(self) -> Array | None:
+        if WORD_MARKS.isdisjoint(self.plain):
+            return None
         return np.array([word in WORD_MARKS for word in self.plain], dtype=bool)[self.form]
 
     @cached_property
@@ -180,9 +186,12 @@ class Words:
         """[2, tokens]: how far back and how far ahead the same key is, or 0."""
         previous = previous_equal(keys)
         later = (previous >= 0).nonzero()[0]
-        later = later[(later - previous[later] < _REPEAT_REACH) | (self.capital[later] & self.capital[previous[later]])]
         distances = np.zeros((2, len(self)), dtype=np.int32)
-        distances[0, later] = distances[1, previous[later]] = later - previous[later]
+        if len(later):
+            earlier = previous[later]
+            apart = later - earlier
+            counts = (apart < _REPEAT_REACH) | (self.capital[later] & self.capital[earlier])
+            distances[0, later] = distances[1, earlier] = apart * counts
         return distances
 
     @cached_property

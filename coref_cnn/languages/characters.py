@@ -73,13 +73,14 @@ def _plain_hyphens(text: str) -> str:
 def _changed(cleaned: Cleaned, changes: Iterator[tuple[int, int, str]]) -> Cleaned:
     """Each change puts one character, or none, in the place of several."""
     codes = code_points(cleaned.text).copy()
-    origins = np.arange(len(codes))[:, None] + [0, 1] if cleaned.origins is None else cleaned.origins
+    if (origins := cleaned.origins) is None:
+        origins = np.arange(len(codes), dtype=np.int32)[:, None] + np.arange(2, dtype=np.int32)
     kept = np.ones(len(codes), dtype=bool)
     for start, end, character in changes:
         kept[start + len(character) : end] = False
         if character:
             codes[start], origins[start] = ord(character), (origins[start, 0], origins[end - 1, 1])
-    return Cleaned(codes[kept].tobytes().decode("utf-32-le", "surrogatepass"), origins[kept])
+    return Cleaned(codes[kept].tobytes().decode("utf-32-le", "surrogatepass"), origins.compress(kept, axis=0))
 
 
 def _compositions(text: str) -> Iterator[tuple[int, int, str]]:

@@ -60,6 +60,8 @@ _SHORT_STEMS = words("ac es hp ig om pr tv wa")
 def split_word(word: str) -> list[str]:
     """Split off -nya, -ku, -mu, ku- and kau-. Whether one refers to anything is left to the model."""
     lower = word.lower()
+    if not (lower.endswith(("nya", "ku", "mu", "lah", "kah", "pun")) or lower.startswith(("ku", "kau"))):
+        return [word]
     if len(word) > 60 or lower in _WHOLE_WORDS or _ROOT_WORD.fullmatch(lower):
         return [word]
     if proclitic := _PROCLITIC.fullmatch(word):

@@ -40,6 +40,8 @@ def _split_chunk(chunk: str, language: Language) -> tuple[str, ...]:
     """The tokens of a run of characters without white space."""
     if chunk.isascii() and chunk.isalpha():
         return tuple(language.split_word(chunk))
+    if chunk[-1] == "," and chunk.isascii() and chunk[:-1].isalpha():
+        return *language.split_word(chunk[:-1]), ","
     tokens: list[str] = []
     for match in _TOKEN.finditer(chunk):
         token = match[0]
@@ -65,8 +67,7 @@ def tokenize(text: str, language: Language, key: str = "document") -> Document:
     if len(text) > MAX_CHARACTERS:
         raise CorefError(f"the text has {len(text):,} characters; the limit for one document is {MAX_CHARACTERS:,}")
     seen, origins = clean(text)
-    chunks = seen.split()
-    pieces = [(_split_chunk if len(chunk) > _LONGEST_CACHED else _split_cached)(chunk, language) for chunk in chunks]
+    pieces = [(_split_chunk if len(run) > _LONGEST_CACHED else _split_cached)(run, language) for run in seen.split()]
     tokens = tuple(chain.from_iterable(pieces))
     positions = nonspace_positions(seen)
     lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))
@@ -78,9 +79,10 @@ def tokenize(text: str, language: Language, key: str = "document") -> Document:
     sentence_ends = find_sentence_ends(tokens, language, offsets, breaks)
     speakers = _speakers(layout.turns, offsets) if layout.turns else None
     if origins is not None:
-        offsets = np.stack([origins[offsets[:, 0], 0], origins[offsets[:, 1] - 1, 1]], axis=1)
+        offsets = np.stack([origins[offsets[:, 0], 0], origins[offsets[:, 1] - 1, 1]], axis=1, dtype=np.int64)
     if seen != text:
-        tokens = tuple(text[start:end] for start, end in offsets.tolist())
+        typed = map(text.__getitem__, map(slice, offsets[:, 0].data, offsets[:, 1].data))
+        tokens = tuple(token if token == own else own for token, own in zip(tokens, typed, strict=True))  # few are new
     return Document(key, tokens, sentence_ends, speakers=speakers, text=text, offsets=offsets)
 
 

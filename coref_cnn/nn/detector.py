@@ -49,7 +49,7 @@ class SpanDetector(nn.Module):
     def find(self, states: Tensor, words: Words, stretch: slice, also: Array | None = None) -> tuple[Tensor, Spans]:
         """The boundary logits [tokens, 2] and the scored spans. `also` marks further boundaries, for training."""
         boundaries = self.boundaries(states)
-        likely = (boundaries > _BOUNDARY_LOGIT).cpu().numpy()
+        likely = boundaries.numpy(force=True) > _BOUNDARY_LOGIT
         spans, inputs = self._propose(likely if also is None else likely | also, words, stretch)
         return boundaries, Spans(spans.start, spans.end, self(states, boundaries, moved(inputs, states.device)))
 
@@ -57,7 +57,7 @@ class SpanDetector(nn.Module):
         """Every span from a likely first word to a likely last one, within a sentence and `max_width`."""
         firsts, lasts = likely[:, 0].nonzero()[0], likely[:, 1].nonzero()[0]
         at = firsts + stretch.start
-        stop = np.minimum(words.sentence_starts[words.sentence[at] + 1], words.passage_end(at))
+        stop = np.minimum(words.sentence_starts[1:].take(words.sentence[at]), words.passage_end(at))
         low = lasts.searchsorted(firsts)
         high = lasts.searchsorted(np.minimum(stop, at + self.max_width) - stretch.start)
         first, last = ranges(low, high - low)
@@ -88,7 +88,7 @@ def select_mentions(spans: Spans, words: Words, threshold: float) -> Array:
     A span above the threshold is still dropped if a likelier one crosses it, or if it is doubtful and a likelier
     one has the same head: those are two guesses at one mention. Protected text and parts of words hold none.
     """
-    probability = sigmoid(spans.logits.detach().cpu().numpy())
+    probability = sigmoid(spans.logits.numpy(force=True))
     rows = (probability > threshold).nonzero()[0]
     rows = rows[words.may_be_mentions(spans.start[rows], spans.end[rows])]
     start, end, probability = spans.start[rows], spans.end[rows], probability[rows]
@@ -99,4 +99,6 @@ def select_mentions(spans: Spans, words: Words, threshold: float) -> Array:
     weaker = np.where(probability[outer] < probability[inner], outer, inner)
     head = Mentions(words, start, end).head
     rivals = (end[inner] > end[outer]) | ((head[outer] == head[inner]) & (probability[weaker] < 0.5))
-    return np.delete(rows, weaker[rivals])
+    kept = np.ones(len(rows), dtype=bool)
+    kept[weaker[rivals]] = False
+    return rows[kept]

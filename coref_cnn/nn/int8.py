@@ -34,14 +34,20 @@ def as_bytes(integers: Tensor) -> Tensor:
     return integers.view(torch.uint8).add_(_ZERO)
 
 
+def in_steps(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """As int8 [outputs, inputs], and what 1 stands for in each row [outputs]."""
+    scale = weight.abs().amax(dim=1).clamp(min=1e-8) / LIMIT
+    return (weight / scale[:, None]).round_().to(torch.int8), scale
+
+
 class Int8Weights:
     """A matrix [outputs, inputs] with a scale for each output, laid out for oneDNN."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         self.bias = None if bias is None else bias.detach()
-        self.scale = weight.abs().amax(dim=1).clamp(min=1e-8) / LIMIT
+        integers, self.scale = in_steps(weight)
         self.zeros = torch.zeros(len(weight), dtype=torch.int64)
-        self.packed = torch.ops.onednn.qlinear_prepack((weight / self.scale[:, None]).round_().to(torch.int8), None)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
 
     def times(self, rows: Tensor, dtype: torch.dtype, gelu: bool = False) -> Tensor:  # -> [tokens, outputs]
         """The scales, the bias and GELU are applied as the products are written."""

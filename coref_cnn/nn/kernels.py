@@ -1,48 +1,43 @@
 """The fast models' large products, in the forms that a CPU resolves fastest with. The weights stay as they are."""
 
-from functools import cache
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_cnn.nn.int8 import LIMIT, Int8Weights, as_bytes
+from coref_cnn.nn.int8 import LIMIT, Int8Weights, as_bytes, in_steps
 
-_LEAST_WORK = 2**23  # multiplications; a smaller product does not repay compiling a kernel for its shape
+_FEWEST_WEIGHTS = 2**12  # a smaller layer does not repay the slower call
+_FEW_SLOTS = 256  # up to this, the fused kernel takes longer to set up than it saves
 _SPREADS = 6  # standard deviations that a normalised channel can reach before it is clipped
 
 
-@cache
-def _is_wide_amd() -> bool:
-    """Whether it is an AMD processor with AVX-512: no other has SSE4a."""
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_f") and capabilities.get("sse4a")) and torch.backends.mkldnn.is_available()
+class PackedLinear(nn.Linear):
+    """The products are still in float32, but FBGEMM reads the weights in float16, laid out once for its kernels.
 
+    Torch's default, MKL, lays them out anew in every call, and uses half the vector width of an AMD processor.
+    """
 
-def _is_plain(inputs: Tensor) -> bool:
-    in_float32 = inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return in_float32 and inputs.is_cpu and not torch.is_grad_enabled()
-
-
-class WideLinear(nn.Linear):
-    """Still in float32, but by oneDNN: torch's default, MKL, uses half the vector width of an AMD processor."""
+    packed: torch.ScriptObject
 
     def forward(self, inputs: Tensor) -> Tensor:  # [..., inputs] -> [..., outputs]
-        if inputs.numel() * self.out_features < _LEAST_WORK or not _is_plain(inputs):
-            return F.linear(inputs, self.weight, self.bias)
-        rows, parts = inputs.flatten(0, -2), []
-        while len(rows) * self.weight.numel() >= _LEAST_WORK:
-            size = 1 << (len(rows).bit_length() - 1)  # few shapes, and so few kernels
-            parts.append(torch.ops.mkldnn._linear_pointwise(rows[:size], self.weight, self.bias, "none", [], ""))
-            rows = rows[size:]
-        return torch.cat([*parts, F.linear(rows, self.weight, self.bias)]).view(*inputs.shape[:-1], -1)
+        if inputs.dtype != torch.float32:  # under autocast
+            return super().forward(inputs)
+        # Searching the packed weights for overrides, as a plain call does twice, costs more than a small product.
+        with torch._C.DisableTorchFunction():
+            return torch.ops.quantized.linear_dynamic_fp16.op(inputs, self.packed)
 
 
-def widen(network: nn.Module) -> None:
-    """Make its plain linear layers wide, where the processor gains from it."""
-    for module in network.modules():
-        if type(module) is nn.Linear and _is_wide_amd():
-            module.__class__ = WideLinear
+def pack(layer: nn.Linear, wanted: bool) -> None:
+    """Only weights that float16 holds exactly are packed, as those of a saved model are."""
+    if type(layer) not in (nn.Linear, PackedLinear):
+        return
+    weight = layer.weight.detach()
+    wanted = wanted and weight.is_cpu and torch.backends.quantized.engine in ("x86", "fbgemm")
+    if wanted and weight.numel() >= _FEWEST_WEIGHTS and weight.half().float().equal(weight):
+        layer.__class__ = PackedLinear
+        layer.packed = torch.ops.quantized.linear_prepack_fp16(weight, layer.bias)
+    else:
+        layer.__class__ = nn.Linear
 
 
 class Int8Convolution:
@@ -57,12 +52,16 @@ class Int8Convolution:
         self.gain, self.shift, self.epsilon = norm.weight / step, norm.bias / step, norm.eps
         self.reach = convolution.dilation[1]
         taps = convolution.weight[:, :, 0].transpose(1, 2) * step  # [outputs, 3, channels]
-        self.weights = Int8Weights(taps.flatten(1), convolution.bias)
+        assert convolution.bias is not None
+        self.bias, self.fused = convolution.bias.detach(), Int8Weights(taps.flatten(1), convolution.bias)
+        self.integers = in_steps(taps.flatten(1))[0].T.contiguous()  # [3 * channels, outputs]
 
     def __call__(self, states: Tensor, is_token: Tensor) -> Tensor:  # [slots, channels]
         (slots, channels), reach = states.shape, self.reach
         steps = torch.layer_norm(states, (channels,), self.gain, self.shift, self.epsilon)
         padded = torch.zeros(slots + 2 * reach, channels, dtype=torch.int8)
         padded[reach:-reach] = steps.mul_(is_token).round_().clamp_(-LIMIT, LIMIT)
-        taps = padded.as_strided((slots, 3, channels), (channels, reach * channels, 1)).contiguous()
-        return self.weights.times(as_bytes(taps.view(slots, -1)), torch.float32, gelu=True)
+        taps = padded.as_strided((slots, 3, channels), (channels, reach * channels, 1)).contiguous().view(slots, -1)
+        if slots <= _FEW_SLOTS:
+            return F.gelu(torch.addcmul(self.bias, torch._int_mm(taps, self.integers), self.fused.scale))
+        return self.fused.times(as_bytes(taps), torch.float32, gelu=True)

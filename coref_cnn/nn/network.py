@@ -10,7 +10,7 @@ from coref_cnn.features.mentions import Mentions
 from coref_cnn.features.words import Words
 from coref_cnn.nn.architecture import Blueprint, Saved
 from coref_cnn.nn.detector import SpanDetector
-from coref_cnn.nn.kernels import widen
+from coref_cnn.nn.kernels import pack
 from coref_cnn.nn.parts import Embedder, Encoded, Encoder, Linker, PairScores, ParameterGroup, Part
 from coref_cnn.nn.tensors import moved, take, tensor
 from coref_cnn.vectors.table import VectorTable
@@ -76,5 +76,8 @@ class Network(nn.Module):
         self.device = device
         for part in self._parts():
             part.settle(training)
-        widen(self)
+        pretrained = {module for part in self._parts() for module in part.pretrained_modules}
+        for module in self.modules():
+            if isinstance(module, nn.Linear) and module not in pretrained:
+                pack(module, not training)
         return self

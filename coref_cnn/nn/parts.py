@@ -70,6 +70,11 @@ class Part(nn.Module):
         """Those that come from elsewhere, and are neither trained nor saved."""
         return []
 
+    @property
+    def pretrained_modules(self) -> list[nn.Module]:
+        """Those whose form `settle` chooses. The network packs the linear layers of all others."""
+        return []
+
     def files(self) -> dict[str, bytes]:
         """What the model folder must hold beside the weights, by file name."""
         return {}

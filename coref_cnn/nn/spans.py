@@ -43,7 +43,7 @@ class SpanEmbedder(Embedder):
         start, end = mentions.start - stretch.start, mentions.stop - stretch.start
         head = np.minimum(mentions.head - stretch.start, end - 1)
         return MentionInputs(
-            tensor(np.stack([start, end - 1, head], axis=1)),
+            tensor(np.array([start, end - 1, head]).T),
             Bags.of_spans(start, end),
             Columns.of(self.number_features, mentions),
             Columns.of(self.category_features, mentions),

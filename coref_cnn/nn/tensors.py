@@ -76,9 +76,9 @@ def take(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows.reshape(-1)).view(*rows.shape, *table.shape[1:])
 
 
-def rounded_up(size: int) -> int:
+def rounded_up(size: int, longest_step: int = 2**30) -> int:
     """One of few sizes, at most an eighth larger: the CPU kernels are compiled anew for every shape."""
-    step = max(8, 1 << max(size.bit_length() - 4, 0))
+    step = min(max(8, 1 << max(size.bit_length() - 4, 0)), longest_step)
     return max(-(-size // step), 1) * step
 
 

@@ -101,6 +101,10 @@ class TransformerWords(Encoder):
     def pinned_weights(self) -> list[nn.Parameter]:
         return [weights for weights in self.model.parameters() if not weights.requires_grad and self.record.pin]
 
+    @property
+    def pretrained_modules(self) -> list[nn.Module]:
+        return list(self.model.modules())
+
     def settle(self, training: bool) -> None:
         narrow = self.record.pin and has_bfloat16(self.project.weight.device.type)
         for module in self.model.modules():  # an adapter comes before its base, so few are in float32 at one time

@@ -1,7 +1,7 @@
 """From link probabilities to clusters: the sieve's links, singleton exclusion, then a clusterer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -68,8 +68,7 @@ def decode(
     in_chain = np.bincount(entity, minlength=1)[entity] > 1
     rows = (in_chain | (scored.confidence > SURE_MENTION) if singletons else in_chain).nonzero()[0]
     spans = list(map(tuple, scored.spans[rows].tolist()))
-    document = replace(
-        scored.document.without_annotation(),
+    document = scored.document.without_annotation(
         clusters=tuple(tuple(spans[row] for row in group) for group in groups(entity[rows])),
         entity_types={} if scored.types is None else dict(zip(spans, _TYPES[scored.types[rows]].tolist(), strict=True)),
         mention_source="gold" if scored.given_mentions else "predicted",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from coref_cnn.clustering import Links
 from coref_cnn.common.arrays import Array, sigmoid
@@ -27,8 +27,11 @@ from coref_cnn.resolving.decoding import Scored
 
 MIN_PROBABILITY = 1e-3  # a less probable link is left out of the table
 _CPU_BATCH = (2048, 2**15)  # tokens and pairs at a time: what fits the processor's cache
+_HEAD_ROWS = 4096
 _MAX_GROWTH = 16  # of the buffer of mention vectors, at one time
 _GPU_BATCH = (2**16, 2**19)
+_NO_LINKS = (np.zeros(0, dtype=np.int64),) * 2 + (np.zeros(0),) * 2
+_NO_VECTORS = torch.zeros(0, 0)
 
 
 def batch_size(model: Model) -> tuple[int, int]:
@@ -40,10 +43,9 @@ def visible_input(model: Model, document: Document, given_mentions: bool) -> Doc
     if not given_mentions and document.text is not None and document.clusters:
         fresh = tokenize(document.text, get_language(model.language), document.key)  # annotated spans may cut tokens
         return replace(fresh, protected=document.protected)
-    plain = document.without_annotation()
     if given_mentions and model.mentions == "gold":
-        return replace(plain, tags=document.tags, entity_types=document.entity_types)
-    return plain
+        return document.without_annotation(tags=document.tags, entity_types=document.entity_types)
+    return document.without_annotation()
 
 
 def score_documents(
@@ -98,11 +100,10 @@ def _score_batch(
     mention_logits = torch.from_numpy(logits).to(model.device) if len(logits) and model.counts_doubt else None
     coreferent = None
     if model.singletons:
-        found = [model.singletons.singletons(part) for part in vectors[model.singletons].split(4096) if len(part)]
-        coreferent = sigmoid(torch.cat(found).cpu().numpy()) if found else np.zeros(0)
+        coreferent = sigmoid(_by_rows(model.singletons.singletons, vectors[model.singletons]))
     types = None
     if model.linker and "types" in model.linker.tasks and len(mentions):
-        types = model.linker.typer(vectors[model.linker]).argmax(dim=1).cpu().numpy()
+        types = _by_rows(model.linker.typer, vectors[model.linker]).argmax(axis=1)
     links, spoken = turns.settle(_link(model, mentions, mention_logits, vectors, members), mentions)
     if coreferent is not None:
         coreferent[spoken] = 1
@@ -126,6 +127,13 @@ def _score_batch(
         )
         for document, part, first, stop in zip(visible, prose, edges, edges[1:], strict=False)
     ]
+
+
+def _by_rows(head: nn.Module, vectors: Tensor) -> Array:
+    """A head's logits for each mention. Its hidden layers never hold a whole book."""
+    if len(vectors) > _HEAD_ROWS:
+        return torch.cat([head(part) for part in vectors.split(_HEAD_ROWS)]).numpy(force=True)
+    return head(vectors).numpy(force=True) if len(vectors) else np.zeros(0)
 
 
 def _given_spans(batch: list[Document], words: Words) -> Array:
@@ -178,7 +186,7 @@ class _Rows:
     """
 
     def __init__(self) -> None:
-        self.buffer, self.size = torch.zeros(0, 0), 0
+        self.buffer, self.size = _NO_VECTORS, 0
 
     def append(self, rows: Tensor, share_read: float) -> None:
         stop = self.size + len(rows)
@@ -198,17 +206,17 @@ class _Rows:
 def _link(
     model: Model, mentions: Mentions, logits: Tensor | None, vectors: dict[Network, Tensor], members: list[Network]
 ) -> Links:
-    blocks: list[list[Array]] = [[np.zeros(0, dtype=np.int64)] * 4]
+    blocks: list[tuple[Array, ...]] = []
     if model.linker and len(mentions) > 1:
         for candidates in CandidateIndex(mentions, model.candidates).blocks(batch_size(model)[1]):
             pairs, scores = model.linker.link(vectors[model.linker], candidates, logits)[-1]
-            probability = sigmoid(scores.cpu().numpy())
+            probability = sigmoid(scores.numpy(force=True))
             rows, columns = (probability >= MIN_PROBABILITY).nonzero()
             order = np.lexsort((pairs.antecedents[rows, columns], rows))
             cells = rows[order], columns[order]
             kept = pairs.where(probability >= MIN_PROBABILITY) if members else pairs
             votes = [sigmoid(member.link(vectors[member], kept, logits)[-1].logits.cpu().numpy()) for member in members]
             variance = np.var(votes, axis=0)[cells] if members else np.zeros(0)
-            blocks.append([pairs.anaphors[cells[0]], pairs.antecedents[cells], probability[cells], variance])
-    anaphor, antecedent, probability, variance = map(np.concatenate, zip(*blocks, strict=True))
-    return Links(len(mentions), anaphor, antecedent, probability, variance if members else None)
+            blocks.append((pairs.anaphors[cells[0]], pairs.antecedents[cells], probability[cells], variance))
+    anaphor, antecedent, probability, variance = map(np.concatenate, zip(*blocks, strict=True)) if blocks else _NO_LINKS
+    return Links.unchecked(len(mentions), anaphor, antecedent, probability, variance if members else None)
