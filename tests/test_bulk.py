@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -138,3 +139,9 @@ def test_a_dask_cluster_gives_the_same_output(many):
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         done = resolve(source, "--scheduler", cluster.scheduler_address)
     assert (done.returncode, done.stdout == expected) == (0, True), done.stderr
+
+
+def test_garbage_is_collected_between_batches_only():
+    before = gc.get_threshold()
+    assert OneWorker().submit(lambda _: gc.get_threshold()[0], []).result() == 0
+    assert gc.get_threshold() == before

@@ -105,3 +105,11 @@ def test_supp_bf_2_says_when_the_variance_is_missing():
 def test_bad_tables_are_refused(columns):
     with pytest.raises(CorefError):
         Links(3, *columns)
+
+
+def test_odds_are_capped_and_shared_with_no_antecedent():
+    links = Links(4, [1, 2, 2], [0, 0, 1], [1, 0.5, 0.75])
+    odds, total, share = links.odds(1e9)
+    assert odds == pytest.approx([1e9, 1, 3]) and total == pytest.approx([1, 1e9, 5, 1])
+    assert share == pytest.approx([1, 0.2, 0.6])
+    assert links.odds(1e9, void=[2]).share == pytest.approx([1, 0.5, 0])

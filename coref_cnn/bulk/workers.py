@@ -1,5 +1,6 @@
 """Running batches on workers, with a bounded number in flight and their outcomes in input order."""
 
+import gc
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -37,6 +38,16 @@ def _follow_parent(lifeline: Connection) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
+def _uncollected(work: Callable[[_Given], _Made], batch: _Given) -> _Made:
+    """Collect garbage between batches only: within a book, the collector would walk millions of live objects."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        return work(batch)
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 class LocalWorkers:
     lost: type[Exception] = BrokenProcessPool
 
@@ -47,11 +58,11 @@ class LocalWorkers:
     def submit(self, work: Callable[[_Given], _Made], batch: _Given) -> Future[_Made]:
         if self.executor:
             with suppress(BrokenProcessPool):
-                return self.executor.submit(work, batch)
+                return self.executor.submit(_uncollected, work, batch)
             self.close()
         theirs, self.lifeline = multiprocessing.Pipe(duplex=False)
         self.executor = ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _follow_parent, (theirs,))
-        return self.executor.submit(work, batch)
+        return self.executor.submit(_uncollected, work, batch)
 
     def close(self) -> None:
         if self.executor:
@@ -73,7 +84,7 @@ class OneWorker(LocalWorkers):
             return super().submit(work, batch)
         done: Future[Outcome] = Future()
         try:
-            done.set_result(work(batch))
+            done.set_result(_uncollected(work, batch))
         except MemoryError as error:
             done.set_exception(error)
         return done

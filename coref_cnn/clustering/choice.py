@@ -35,7 +35,8 @@ def support(candidates: Links, conf_thresh: float) -> Array:
     if candidates.n_mentions <= _MOST_DENSE:
         cells, table = (candidates.anaphor, candidates.antecedent), np.zeros((2, *(candidates.n_mentions,) * 2))
         table[0][cells], table[1][cells] = 1, candidates.probability * (candidates.probability > conf_thresh)
-        return np.asarray((table[0] @ (table[1] + table[1].T))[cells])
+        # No matrix product: BLAS would wake its threads, whose spinning takes the cores of other workers.
+        return np.asarray(np.einsum("ij,ij->i", table[0][cells[0]], (table[1] + table[1].T)[cells[1]]))
     from scipy.sparse import csr_array  # a short text is spared the import
 
     shape = (candidates.n_mentions,) * 2

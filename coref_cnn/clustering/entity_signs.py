@@ -140,8 +140,7 @@ class Evidence:
 
     def __init__(self, links: Links, traits: Traits) -> None:
         self.traits = traits
-        odds = links.probability / (1 + 1 / _SURE_ODDS - links.probability)
-        share = odds / (1 + np.bincount(links.anaphor, odds))[links.anaphor]
+        odds, _, share = links.odds(_SURE_ODDS)
         ends = np.concatenate([links.anaphor, links.antecedent])  # each link is listed under both of its mentions
         order = ends.argsort(kind="stable")
         rows = order % len(links)

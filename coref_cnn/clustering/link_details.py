@@ -56,7 +56,7 @@ class LinkDetails:
             table.probability[rows].round(digits),
             self.support[rows].round(digits),
         )
-        return zip(*(column.tolist() for column in columns), strict=True)
+        return zip(*(column.data for column in columns), strict=True)  # lists would hold a book's numbers at once
 
     def runners_up(self, count: int) -> Array:
         """The rows of each anaphor's best `count` links that were not chosen."""

@@ -1,6 +1,7 @@
 """The sparse table of link probabilities that every pair scorer writes and every clusterer reads."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,14 @@ from numpy.typing import ArrayLike
 from coref_cnn.clustering.traits import Traits
 from coref_cnn.common.arrays import Array, components, groups
 from coref_cnn.common.errors import CorefError
+
+
+class Odds(NamedTuple):
+    """Each anaphor's candidates compete with each other and with "no antecedent", whose odds are 1."""
+
+    of_link: Array
+    total: Array  # [mentions]
+    share: Array  # each link's, of its anaphor's total
 
 
 class Links:
@@ -69,6 +78,14 @@ class Links:
     def keys(self) -> Array:
         """One ascending number for each row."""
         return self.anaphor * self.n_mentions + self.antecedent
+
+    def odds(self, cap: float, void: Sequence[int] = ()) -> Odds:
+        """A link of probability 1 has the odds `cap`, and those in the rows `void` have none."""
+        odds = self.probability / (1 + 1 / cap - self.probability)
+        if void:
+            odds[void] = 0
+        total = 1 + np.bincount(self.anaphor, odds, self.n_mentions)
+        return Odds(odds, total, odds / total[self.anaphor])
 
     def select(self, rows: Array | slice) -> "Links":
         """The rows of a boolean mask, a slice or ascending indices."""

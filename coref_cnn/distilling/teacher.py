@@ -29,6 +29,7 @@ from coref_cnn.training.examples import Labels
 
 _SHARD_CHARACTERS = 150_000  # a quarter of a minute for a large model on one core
 _IN_FLIGHT = 2  # shards for each worker
+_SURE_ODDS = 1e9  # those of a link with probability 1
 _NO_TARGET = -2
 
 
@@ -125,10 +126,9 @@ def lesson_of(scored: Scored, clustering: Clustering) -> Lesson:
     """A mention's odds of joining an entity are the sum of those of its links to the entity's mentions."""
     links, count = scored.links, scored.links.n_mentions
     entity = choose_links(links, clustering).entities()
-    odds = links.probability / np.maximum(1 - links.probability, 1e-9)
     keys, place = np.unique(links.anaphor * count + entity[links.antecedent], return_inverse=True)
     anaphor, joined = np.divmod(keys, max(count, 1))
-    share = np.bincount(place, odds, len(keys)) / (1 + np.bincount(links.anaphor, odds, count)[anaphor])
+    share = np.bincount(place, links.odds(_SURE_ODDS).share, len(keys))
     order = np.lexsort((-share, anaphor))
     rank = np.arange(len(order)) - anaphor.searchsorted(anaphor)
     targets, shares = np.full((2, count), _NO_TARGET), np.zeros((2, count))

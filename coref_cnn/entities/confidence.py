@@ -148,10 +148,7 @@ class Confidence:
         """`found` is the detector's probability for each of the `spans`."""
         self.passage, self.found, self.is_name = passage, found.tolist(), is_name.tolist()
         self.row = dict(zip(zip(*spans.T.tolist(), strict=True), range(len(spans)), strict=True))
-        odds = links.probability / (1 + 1 / _SURE_ODDS - links.probability)
-        odds[_against_titles(passage, spans, links, is_name)] = 0
-        total = 1 + np.bincount(links.anaphor, odds, len(spans))
-        share = odds / total[links.anaphor]
+        _, total, share = links.odds(_SURE_ODDS, _against_titles(passage, spans, links, is_name))
         kept = share > _LEAST_SHARE
         self.total = total.tolist()
         self.antecedents, self.shares = links.antecedent[kept].tolist(), share[kept].tolist()

@@ -3,8 +3,8 @@
 A token is spelled as in the text, so it may hold a line-end hyphen or invisible characters: `clean_word` reads it.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from itertools import chain, repeat
 
 import numpy as np
@@ -60,14 +60,18 @@ def _is_abbreviation(word: str, language: Language) -> bool:
     return word.lower() in language.abbreviations or (len(word) == 1 and word.isupper() and word != "I")
 
 
-_split_cached = lru_cache(maxsize=2**16)(_split_chunk)
+@cache
+def _cached_splitter(language: Language) -> Callable[[str], tuple[str, ...]]:
+    """A string alone is the fastest key, and the garbage collector has no need to follow it."""
+    return lru_cache(maxsize=2**16)(partial(_split_chunk, language=language))
 
 
 def tokenize(text: str, language: Language, key: str = "document") -> Document:
     if len(text) > MAX_CHARACTERS:
         raise CorefError(f"the text has {len(text):,} characters; the limit for one document is {MAX_CHARACTERS:,}")
     seen, origins = clean(text)
-    pieces = [(_split_chunk if len(run) > _LONGEST_CACHED else _split_cached)(run, language) for run in seen.split()]
+    cached = _cached_splitter(language)
+    pieces = [_split_chunk(run, language) if len(run) > _LONGEST_CACHED else cached(run) for run in seen.split()]
     tokens = tuple(chain.from_iterable(pieces))
     positions = nonspace_positions(seen)
     lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))

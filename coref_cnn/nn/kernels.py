@@ -61,7 +61,12 @@ class Int8Convolution:
         steps = torch.layer_norm(states, (channels,), self.gain, self.shift, self.epsilon)
         padded = torch.zeros(slots + 2 * reach, channels, dtype=torch.int8)
         padded[reach:-reach] = steps.mul_(is_token).round_().clamp_(-LIMIT, LIMIT)
-        taps = padded.as_strided((slots, 3, channels), (channels, reach * channels, 1)).contiguous().view(slots, -1)
         if slots <= _FEW_SLOTS:
-            return F.gelu(torch.addcmul(self.bias, torch._int_mm(taps, self.integers), self.fused.scale))
-        return self.fused.times(as_bytes(taps), torch.float32, gelu=True)
+            return F.gelu(torch.addcmul(self.bias, torch._int_mm(self._taps(padded), self.integers), self.fused.scale))
+        return self.fused.times(self._taps(as_bytes(padded)), torch.float32, gelu=True)
+
+    def _taps(self, padded: Tensor) -> Tensor:  # [slots + 2 * reach, channels] -> [slots, 3 * channels]
+        (size, channels), reach = padded.shape, self.reach
+        return (
+            padded.as_strided((size - 2 * reach, 3, channels), (channels, reach * channels, 1)).flatten(1).contiguous()
+        )

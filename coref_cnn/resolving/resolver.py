@@ -18,6 +18,7 @@ from msgspec import structs
 from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.document import Document, Span, batches
 from coref_cnn.common.errors import CorefError, LanguageWarning
+from coref_cnn.common.memory import release_freed_memory
 from coref_cnn.config.settings import Decoding
 from coref_cnn.formats import jsonl
 from coref_cnn.languages import get_language
@@ -33,6 +34,7 @@ from coref_cnn.resolving.result import Result
 from coref_cnn.tables.series import documents_of
 
 Input = str | Sequence[Sequence[str]] | Mapping[str, Any] | Document
+_LONG_DOCUMENT = 2**17  # tokens
 
 
 if sys.platform != "win32":
@@ -149,6 +151,8 @@ class Resolver:
                     result = replace(
                         result, document=replace(result.document, source=document.source, governors=document.governors)
                     )
+                if len(document.tokens) > _LONG_DOCUMENT:
+                    release_freed_memory()
                 yield result
 
     def _with_language_check(self, documents: Iterable[Document]) -> Iterator[Document]:
