@@ -12,7 +12,7 @@ defaults:
 output_dir: outputs/en-large-start
 data:
   language: en
-  without: [-cases-d, -texts-]  # these batches are for the fast models
+  without: [-cases-d, -cases-e, -texts-]  # these batches are for the fast models
 mix:
   gum:
     weight: 1.4
