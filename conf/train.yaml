@@ -39,6 +39,7 @@ training:                 # with the recipe of conf/loss/
   restyle: 0              # with predicted mentions, the share of texts also learned with other quotes, in lower case or with a dateline
   type_weight: 0          # of a document model's head for mention types; 0 leaves it out
   pronoun_weight: 0       # of a second loss on the links of third-person pronouns
+  name_weight: 0          # of a loss that has those pronouns choose among names and descriptions alone
   optimizer: adamw        # or muon, which moves the matrices of a document model in fewer steps
   retokenize: true        # with predicted mentions, also learn each text as `resolve` would tokenize it
   tag_weight: 0           # with predicted mentions, the weight of also learning to predict tags and entity types
@@ -80,5 +81,6 @@ distillation:
   max_passages: null      # of each unlabelled source
   hard_cases: 0           # variants made of each short run of sentences with such a pronoun, times its corpus's weight
   conventions: {}         # shares of the unlabelled text for its other conventions: +distillation.conventions.gum=0.3
+  review: false           # learn again the sentences in which the student missed a pronoun
   gold_repeats: 2         # times that each annotated document is seen in an epoch
   state_weight: 1.0       # of imitating the teacher's token states

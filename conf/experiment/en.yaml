@@ -12,13 +12,16 @@ defaults:
 
 output_dir: outputs/en
 data:
-  unlabelled: [en-wiki-short, en-wiki, en-novels]
+  weight: 1.5
+  unlabelled: [en-wiki-short, en-wiki, en-novels, en-tales, en-news, en-meetings]
 mix:
   written:
-    weight: 3
+    weight: 5
   gum:
-    weight: 2
+    weight: 4
     without: [_essay_, _fiction_, _letter_, _podcast_, _whow_]  # their texts are for non-commercial use
+  gap:
+    weight: 1.5
   litbank:
     weight: 0.5
 vectors:
@@ -26,8 +29,10 @@ vectors:
 distillation:
   teacher: en-large
   min_pronouns: 3
-  max_passages: 700
-  hard_cases: 0.3
+  hard_cases: 0.15
+  review: true
   conventions: {gum: 0.3}
+model:
+  agreement: true
 training:
-  epochs: 3
+  name_weight: 1

@@ -106,6 +106,7 @@ class Training(Settings, frozen=True):
     tag_weight: Weight = 0.0
     type_weight: Weight = 0.0
     pronoun_weight: Weight = 0.0
+    name_weight: Weight = 0.0
     optimizer: Literal["adamw", "muon"] = "adamw"
 
     def __post_init__(self) -> None:
@@ -121,6 +122,7 @@ class Distillation(Settings, frozen=True):
     min_pronouns: Annotated[float, Meta(ge=0, le=100)]
     max_passages: Count | None
     hard_cases: Annotated[float, Meta(ge=0, le=100)]
+    review: bool
     gold_repeats: Count
     state_weight: Weight
     conventions: dict[str, Share]

@@ -7,6 +7,7 @@ them to its device. `forward` takes and returns only tensors.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from coref_cnn.common.arrays import Array
@@ -35,6 +36,11 @@ class PairScores(NamedTuple):
         pairs, rows = self.pairs, wanted[self.pairs.anaphors]
         kept = Pairs(pairs.mentions, pairs.anaphors[rows], pairs.antecedents[rows])
         return PairScores(kept, self.logits[tensor(rows, self.logits)])
+
+    def of_antecedents(self, wanted: Array) -> "PairScores":
+        """The other cells become padding."""
+        kept = self.pairs.where(wanted[self.pairs.antecedents])
+        return PairScores(kept, torch.where(tensor(kept.valid, self.logits), self.logits, IMPOSSIBLE))
 
 
 class PairPlaces(NamedTuple):

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from coref_cnn.features.candidates import Pairs
 from coref_cnn.features.catalogue import FeatureSet
+from coref_cnn.nn.agreement import Agreement
 from coref_cnn.nn.layers import Categories, Dropout, first_rows
 from coref_cnn.nn.parts import IMPOSSIBLE, Linker, PairPlaces, PairScores
 from coref_cnn.nn.precision import low_precision
@@ -32,7 +33,9 @@ class PairInputs(NamedTuple):
 class SpanLinker(Linker):
     prior_offsets: Tensor
 
-    def __init__(self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, dropout: float) -> None:
+    def __init__(
+        self, coarse: FeatureSet, fine: FeatureSet, size: int, hidden: int, keep: int, dropout: float, agreement: bool
+    ) -> None:
         super().__init__()
         self.coarse_features, self.fine_features, self.keep = coarse, fine, keep
         self.query, self.key = nn.Linear(size, _COARSE), nn.Linear(size, _COARSE)
@@ -45,6 +48,7 @@ class SpanLinker(Linker):
         self.output = nn.Sequential(
             nn.ReLU(), Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.ReLU(), nn.Linear(hidden // 2, 1)
         )
+        self.agreement = Agreement(size) if agreement else None
 
     def inputs(self, pairs: Pairs) -> PairInputs:
         return PairInputs.of(self.coarse_features, pairs)
@@ -57,6 +61,8 @@ class SpanLinker(Linker):
         queries = torch.cat([self.query(ours) * _COARSE**-0.5, ours[:, -LEXICAL:] * _COSINE_WEIGHT], dim=1)
         keys = torch.cat([self.key(vectors), vectors[:, -LEXICAL:]], dim=1)
         match = (queries @ keys.T).gather(1, places.antecedents)
+        if self.agreement:
+            match = match + self.agreement(vectors, places)
         prior = take(self.prior, inputs.categories.values + self.prior_offsets).sum(dim=2)
         return torch.where(places.valid, match + _BASE_LOGIT + _PRIOR_GAIN * prior, IMPOSSIBLE)
 

@@ -17,7 +17,7 @@ from coref_cnn.nn.spans import SpanEmbedder, singleton_head, type_head
 from coref_cnn.vectors.table import VectorTable
 
 
-class SpanModel(Architecture, frozen=True):
+class SpanModel(Architecture, frozen=True, kw_only=True):
     """A subclass supplies `encoder`, whose states have `channels` channels."""
 
     channels: Size
@@ -26,6 +26,7 @@ class SpanModel(Architecture, frozen=True):
     max_width: Size
     keep: Size
     dropout: Rate
+    agreement: bool = False
 
     catalogues: ClassVar[Mapping[str, Catalogue]] = {
         "detection": MENTION_CATEGORIES,
@@ -49,8 +50,9 @@ class SpanModel(Architecture, frozen=True):
             numbers, sizes = blueprint.mention_numbers(), (encoder.dimension, self.channels, self.mention_size)
             modules["embedder"] = embedder = SpanEmbedder(numbers, features("span"), *sizes, self.dropout)
             modules["singletons"] = singleton_head(embedder.size)
+            pairs = features("coarse"), features("fine")
             modules["linker"] = SpanLinker(
-                features("coarse"), features("fine"), embedder.size, self.pair_size, self.keep, self.dropout
+                *pairs, embedder.size, self.pair_size, self.keep, self.dropout, self.agreement
             )
             if "types" in blueprint.tasks:
                 modules["typer"] = type_head(embedder.size)

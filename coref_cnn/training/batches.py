@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from coref_cnn.distilling.shards import Shard
 from coref_cnn.training.examples import Example
+from coref_cnn.training.review import Review
 
 _GOLDEN_RATIO = 0.6180339887  # its multiples are spread evenly
 _OPEN_SHARDS = 16  # are shuffled together, and are all of a teacher's labels that memory holds
@@ -35,14 +36,21 @@ def batch_examples(examples: Sequence[Sequence[Example]], max_tokens: int, rng: 
 
 
 def epoch_batches(
-    examples: Sequence[Sequence[Example]], shards: Sequence[Shard], epoch: int, max_tokens: int, rng: random.Random
+    examples: Sequence[Sequence[Example]],
+    shards: Sequence[Shard],
+    epoch: int,
+    max_tokens: int,
+    rng: random.Random,
+    review: Review | None = None,
 ) -> Batches:
-    """Each group of shards is mixed with an equal part of the annotated examples."""
+    """Each group of shards is mixed with an equal part of the annotated examples, and the last group's `review`."""
     annotated, parts = drawn(examples, epoch), max(-(-len(shards) // _OPEN_SHARDS), 1)
     if shards:
         annotated, shards = rng.sample(annotated, len(annotated)), rng.sample(shards, len(shards))
     for part in range(parts):
         taught = [[example] for shard in shards[part::parts] for example in shard.examples(rng)]
+        if review and (missed := review.take()) and part:  # nothing passes between epochs, so that they resume exactly
+            taught += [[example] for example in missed]
         batches = batch_examples([*annotated[part::parts], *taught], max_tokens, rng)
         for step, batch in enumerate(batches, 1):
             yield batch, (part + step / len(batches)) / parts

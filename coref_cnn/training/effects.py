@@ -89,9 +89,9 @@ def _stage_rules(job: TrainJob) -> Iterator[_Rule]:
     yield True, "singleton_training", "loss pairs", "the singleton classifier reads no pairs"
     yield True, "singleton_training", "max_* retokenize restyle", "it learns the texts that `training` prepares"
     yield True, "singleton_training", "transformer_learning_rate *_weight", "it needs a document model"
-    yield True, "detector", "mention_size pair_size keep", "the detector only finds mentions"
+    yield True, "detector", "mention_size pair_size keep agreement", "the detector only finds mentions"
     yield True, "detector.features", "mention span coarse fine", "the detector only finds mentions"
-    yield True, "detector_training", "loss pairs type_weight pronoun_weight", "the detector only finds mentions"
+    yield True, "detector_training", "loss pairs type_weight pronoun_weight name_weight", "the detector only finds mentions"
     yield from _architecture_rules("model", model, "training")
     yield from _architecture_rules("singleton_model", job.singleton_model, "singleton_training")
     yield from _architecture_rules("detector", job.detector, "detector_training")

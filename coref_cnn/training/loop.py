@@ -142,7 +142,8 @@ def fit(
         rng = random.Random(f"{seed} {stage} {epoch}")
         torch.manual_seed(rng.getrandbits(32))
         title = f"{stage}, epoch {epoch}/{settings.epochs}"
-        losses = trainer.epoch(epoch_batches(examples, shards, epoch, settings.batch_tokens, rng), epoch - 1, title)
+        batches = epoch_batches(examples, shards, epoch, settings.batch_tokens, rng, objective.review)
+        losses = trainer.epoch(batches, epoch - 1, title)
         for name, loss in losses.items():
             report(f"{stage}/loss/{name}", loss, epoch)
         with trainer.averaged():

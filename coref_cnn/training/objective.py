@@ -18,14 +18,18 @@ from coref_cnn.languages import Language
 from coref_cnn.nn.detector import select_mentions
 from coref_cnn.nn.network import Network
 from coref_cnn.nn.parts import Encoded, PairScores
+from coref_cnn.nn.span_linker import SpanLinker
 from coref_cnn.nn.tensors import take, tensor
 from coref_cnn.training.coverage import Known
 from coref_cnn.training.examples import Example, Labels
 from coref_cnn.training.losses import LINK_LOSSES
+from coref_cnn.training.pronoun_targets import batch_entities, pronoun_shares, to_names
+from coref_cnn.training.review import Review
 from coref_cnn.training.sampling import coreferent, sample_pairs
 from coref_cnn.training.side_tasks import SideTasks
 
 _COARSE_WEIGHT = 0.5
+_AGREEMENT_WEIGHT = 0.5
 _TAUGHT_EDGE = 0.2  # a boundary that a teacher gives this probability is tried, whatever the network says
 _SPEAKER_DROPOUT = 0.2  # raw text comes without speakers
 
@@ -49,6 +53,7 @@ class Objective:
     candidates: Candidates
     training: Training
     side_tasks: SideTasks | None = None
+    review: Review | None = None
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         network = self.network
@@ -66,9 +71,8 @@ class Objective:
         mentions = Mentions(words, labels.start, labels.end)
         vectors = network.embed(encoded, mentions, whole)
         if "singletons" in network.tasks:
-            entity = mentions.document.astype(np.int64) * (labels.entity.max() + 2) + labels.entity + 1
-            _, place, sizes = np.unique(entity, return_inverse=True, return_counts=True)
-            is_coreferent = (sizes[place] > 1) & (labels.entity >= 0)
+            entity = batch_entities(mentions, labels)
+            is_coreferent = (np.bincount(entity)[entity] > 1) & (labels.entity >= 0)
             losses["singletons"] = binary_loss(network.singletons(vectors), is_coreferent, known.singletons(labels))
         if "types" in network.tasks:
             types = F.cross_entropy(
@@ -77,14 +81,26 @@ class Objective:
             losses["types"] = self.training.type_weight * types
         if "link" in network.tasks:
             pairs = known.pairs(CandidateIndex(mentions, self.candidates).pairs(np.arange(len(mentions))), labels)
-            *coarse, final = network.link(vectors, sample_pairs(pairs, labels, self.training.pairs), mention_logits)
-            losses["links"] = self._link_loss(final, labels)
-            if weight := self.training.pronoun_weight:
-                losses["pronoun_links"] = weight * self._link_loss(
-                    final.of_anaphors(mentions.kind >= Kind.THIRD), labels
-                )
-            if coarse:
-                losses["coarse_links"] = _COARSE_WEIGHT * self._link_loss(coarse[0], labels)
+            stages = network.link(vectors, sample_pairs(pairs, labels, self.training.pairs), mention_logits)
+            losses |= self._link_losses(stages, mentions, labels)
+            if self.review:
+                self.review.note(examples, stages[-1], labels)
+            if isinstance(linker := network.linker, SpanLinker) and linker.agreement:
+                shares = tensor(pronoun_shares(mentions, labels), vectors)
+                agreement = F.cross_entropy(linker.agreement.pronoun(vectors), shares, reduction="sum")
+                losses["agreement"] = _AGREEMENT_WEIGHT * agreement
+        return losses
+
+    def _link_losses(self, stages: Sequence[PairScores], mentions: Mentions, labels: Labels) -> dict[str, Tensor]:
+        *coarse, final = stages
+        losses = {"links": self._link_loss(final, labels)}
+        if coarse:
+            losses["coarse_links"] = _COARSE_WEIGHT * self._link_loss(coarse[0], labels)
+        if weight := self.training.pronoun_weight:
+            losses["pronoun_links"] = weight * self._link_loss(final.of_anaphors(mentions.kind >= Kind.THIRD), labels)
+        if weight := self.training.name_weight:
+            *first, last = (self._link_loss(to_names(scores, labels), labels) for scores in stages)
+            losses["name_links"] = weight * (last + _COARSE_WEIGHT * sum(first))
         return losses
 
     def _link_loss(self, scores: PairScores, labels: Labels) -> Tensor:

@@ -54,6 +54,10 @@ def plan_training(job: TrainJob) -> Plan:
             require_unseen(recorded_reading(name), corpora[0], "test", f"the model {name!r} was")
     if job.warm_start and (source := warm_source(job)):
         job = replace(job, warm_start=_may_start_warm(job, source, corpora[0]))
+        if job.warm_start and isinstance(job.model, SpanModel) and "model.agreement" not in job.given.own:
+            learned = read_manifest(source).blueprint.architecture
+            assert isinstance(learned, SpanModel)
+            job = replace(job, model=replace(job.model, agreement=job.model.agreement or learned.agreement))
     if len(vectors := vector_sources(job)) == 1:
         job = replace(job, vectors=replace(job.vectors, source=vectors.pop()))
     if "training.type_weight" in idle:  # a head that learned nothing would give types at random

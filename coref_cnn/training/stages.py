@@ -31,6 +31,7 @@ from coref_cnn.training.examples import Example, make_examples, span_keys
 from coref_cnn.training.exposure import reading_of
 from coref_cnn.training.loop import Report, fit
 from coref_cnn.training.objective import Objective
+from coref_cnn.training.review import Review
 from coref_cnn.training.scored_split import ScoredSplit, score_split
 from coref_cnn.training.side_tasks import SideTasks
 from coref_cnn.training.starting_point import choose_source, new_architectures, starting_vectors, warm_start
@@ -231,6 +232,7 @@ class Stages:
             weights = self.job.distillation.state_weight, training.tag_weight
             taught = shards[0].channels if shards else 0
             objective.side_tasks = SideTasks(architecture.channels, taught, flat, *weights).to(self.device)
+            objective.review = Review() if shards and self.job.distillation.review else None
         margin = noise_margin([document for corpus in self.corpora for document in corpus.splits["dev"]])
         fit(objective, examples, validate, margin, self.job.seed, self.progress / f"{stage}.pt", self.report, shards)
         round_weights(network)
