@@ -91,7 +91,12 @@ def _stage_rules(job: TrainJob) -> Iterator[_Rule]:
     yield True, "singleton_training", "transformer_learning_rate *_weight", "it needs a document model"
     yield True, "detector", "mention_size pair_size keep agreement", "the detector only finds mentions"
     yield True, "detector.features", "mention span coarse fine", "the detector only finds mentions"
-    yield True, "detector_training", "loss pairs type_weight pronoun_weight name_weight", "the detector only finds mentions"
+    yield (
+        True,
+        "detector_training",
+        "loss pairs type_weight pronoun_weight name_weight",
+        "the detector only finds mentions",
+    )
     yield from _architecture_rules("model", model, "training")
     yield from _architecture_rules("singleton_model", job.singleton_model, "singleton_training")
     yield from _architecture_rules("detector", job.detector, "detector_training")
