@@ -7,6 +7,7 @@ threads: null             # default: all cores
 singleton_threshold: null # exclude mentions less likely than this to be coreferent. On development data, null chooses
                           # it for the best chains, and `own` for the classifier's own best F1
 spare_names: null         # true: never exclude a name that its document repeats
+spare_antecedents: null   # true: an excluded mention gets no antecedent, but may still be one
 
 hydra:
   run:

@@ -13,7 +13,7 @@ from runs import Run, execute_all, main, parser
 
 from coref_cnn.clustering import Links
 from coref_cnn.clustering.choice import paper_settings
-from coref_cnn.config.settings import Decoding, SingletonMode, SingletonThreshold, TrainJob
+from coref_cnn.config.settings import Decoding, SingletonMode, TrainJob
 from coref_cnn.corpora import load_corpus
 from coref_cnn.evaluation.scoring import score
 from coref_cnn.evaluation.tables import markdown, spread
@@ -37,8 +37,14 @@ SINGLETON_MEASURES = {
     "name_accuracy": "Name accuracy",
 }
 SINGLETON_EPOCHS = {"wu_ma": 6, "proposed": 12}
-CAUTIOUS = 0.02  # the singleton threshold that gave the best chains in cross-validation, 0 aside
 TEST_TUNED = "CoNLL, threshold chosen on test"
+DECODINGS = {
+    "default": "The defaults",
+    "off": "No exclusion",
+    "sparing": "The proposed classifier, sparing names and antecedents",
+    "proposed": "The proposed classifier, sparing nothing",
+    "wu_ma": "The wu_ma classifier, sparing nothing, as in the paper",
+}
 
 # The paper's own figures, to print beside ours.
 PAPER_SINGLETON_F1 = {"wu_ma": (68, 49, 69, 67, 68, 70, 71), "proposed": (68, 46, 69, 67, 69, 68, 62)}
@@ -63,33 +69,35 @@ def figures(test: ScoredSplit, decoding: Decoding) -> dict[str, float]:
     return found
 
 
-def measure_linker(classifiers: Mapping[str, Path], job: TrainJob) -> dict[str, Any]:
-    """Test figures as the job decodes; then with no sieve: alone, after the oracle, and after each classifier."""
+def measure_linker(wu_ma: Path | None, job: TrainJob) -> dict[str, Any]:
+    """Test figures as the job decodes; then with no sieve: alone, after the oracle, and after each classifier.
+
+    A network brings the proposed classifier, and `wu_ma` is the folder of the other. A baseline has neither.
+    """
     train(job)
     corpus, model = load_corpus(job.data, "id"), load_model(str(job.output_dir)).to(prepare_device(job))
 
     def scored() -> list[ScoredSplit]:
         return [score_split(model, corpus, split, True) for split in ("dev", "test")]
 
-    def as_in_paper(
-        exclusion: SingletonMode, threshold: SingletonThreshold = "own", spare: bool = False
-    ) -> dict[str, float]:
+    def without_sieve(exclusion: SingletonMode, sparing: bool = False) -> dict[str, float]:
         decoding = replace(
             model.decoding,
             clustering=paper_settings("best_first", None),
             singletons=exclusion,
             sieve=(),
-            spare_names=spare,
+            spare_names=sparing,
+            spare_antecedents=sparing,
         )
-        return figures(test, tune(Development([dev]), decoding, threshold, choose_rules=False))
+        return figures(test, tune(Development([dev]), decoding, "own", choose_rules=False))
 
     dev, test = scored()
-    found = {"default": figures(test, model.decoding), "off": as_in_paper("off"), "gold": as_in_paper("gold")}
-    for name, folder in classifiers.items():
-        model.singletons = load_model(folder).to(model.device).singletons
+    found = {"default": figures(test, model.decoding), "off": without_sieve("off"), "gold": without_sieve("gold")}
+    if wu_ma:
+        found |= {"proposed": without_sieve("trained"), "sparing": without_sieve("trained", sparing=True)}
+        model.singletons = load_model(wu_ma).to(model.device).singletons
         dev, test = scored()
-        found |= {name: as_in_paper("trained"), f"{name}-cautious": as_in_paper("trained", CAUTIOUS)}
-        found[f"{name}-sparing"] = as_in_paper("trained", spare=True)
+        found["wu_ma"] = without_sieve("trained")
     return found
 
 
@@ -120,10 +128,10 @@ def tables(arguments: Namespace) -> str:
         folders = {name: classifier(name, ALL_GROUPS, seed).folder for name in MODELS}
         overrides = [f"model={model}", f"loss={loss}", f"training.pairs={pairs}"]
         overrides += ["data=idnews", f"singleton_from={folders['proposed']}"]
-        return run(f"{model}-{pairs}-{loss}", seed, partial(measure_linker, folders), *overrides)
+        return run(f"{model}-{pairs}-{loss}", seed, partial(measure_linker, folders["wu_ma"]), *overrides)
 
     def baseline(name: str, seed: int) -> Run:
-        return run(name, seed, partial(measure_linker, {}), "experiment=cnn_paper_baselines", f"model={name}")
+        return run(name, seed, partial(measure_linker, None), "experiment=cnn_paper_baselines", f"model={name}")
 
     def seeded(make: Callable[..., Run], seeds: int, *row: Any) -> list[Run]:
         return [make(*row, seed) for seed in range(1, seeds + 1)]
@@ -172,18 +180,14 @@ def coreference_table(
 
 
 def exclusion_table(by_loss: Mapping[str, list[Run]]) -> list[list[Any]]:
-    decodings = {"default": "the defaults", "off": "no sieve, no exclusion"}
-    decodings |= {model: f"no sieve, the {model} classifier at its best F1" for model in MODELS}
-    decodings |= {
-        f"{model}-sparing": f"no sieve, the {model} classifier at its best F1, sparing names" for model in MODELS
-    }
-    decodings |= {f"{model}-cautious": f"no sieve, the {model} classifier at {CAUTIOUS}" for model in MODELS}
-    rows: list[list[Any]] = [
-        ["Loss", "Decoding", "Seeds", "CoNLL", TEST_TUNED, "% of mentions excluded", "% of non-singletons excluded"]
-    ]
-    for (loss, runs), (part, title) in product(by_loss.items(), decodings.items()):
-        shares = ["", ""] if part == "off" else cells(runs, part, "excluded", "wrongly_excluded")
-        rows.append([loss, title, len(runs), *cells(runs, part, "conll", "test_tuned"), *shares])
+    """Both losses' networks stand after the same classifiers, so the shares excluded are given once."""
+    titles = [f"{loss}: {title}" for title in ("CoNLL", TEST_TUNED) for loss in by_loss]
+    rows = [["Decoding", *titles, "% of mentions excluded", "% of non-singletons excluded"]]
+    for part, title in DECODINGS.items():
+        scores = [cells(runs, part, name)[0] for name in ("conll", "test_tuned") for runs in by_loss.values()]
+        excludes = part not in ("default", "off")
+        shares = cells(by_loss[LOSSES[0]], part, "excluded", "wrongly_excluded") if excludes else ["", ""]
+        rows.append([title, *scores, *shares])
     return rows
 
 

@@ -16,7 +16,7 @@ from coref_cnn.clustering import Links
 from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.launch import compose
-from coref_cnn.config.settings import Decoding, TrainJob
+from coref_cnn.config.settings import Decoding, TrainJob, flat_settings
 from coref_cnn.corpora.examples import parse_marked
 from coref_cnn.models.checkpoint import load_model, read_manifest, save_model
 from coref_cnn.nn.architecture import Blueprint
@@ -157,15 +157,35 @@ def test_the_classifier_can_be_applied_at_its_own_threshold(sample_run, tmp_path
     assert 0 < classifier["share_called_singleton"] < 100
 
 
-@pytest.mark.parametrize(("spare", "anaphors"), [("false", []), ("true", [2])])
-def test_exclusion_can_spare_a_repeated_name(sample_run, tmp_path, spare, anaphors):
-    evaluate_sample(sample_run[0], tmp_path, "singleton_threshold=1", f"spare_names={spare}", "sieve=off")
+@pytest.mark.parametrize(
+    ("spare", "kept"),
+    [
+        ("spare_names=false", []),
+        ("spare_names=true", [(2, 0)]),
+        ("spare_antecedents=true", [(4, 1)]),
+        ("spare_names=true spare_antecedents=true", [(2, 0), (4, 1)]),
+    ],
+)
+def test_exclusion_can_spare_a_repeated_name_and_an_antecedent(sample_run, tmp_path, spare, kept):
+    evaluate_sample(sample_run[0], tmp_path, "singleton_threshold=0.5", *spare.split(), "sieve=off")
     decoding = msgspec.convert(json.loads((tmp_path / "metrics.json").read_text())["decoding"], Decoding)
-    text = parse_marked("[Sari] membeli [buku]. [Sari] membaca [buku].", "id")
+    text = parse_marked("[Sari] membeli [buku]. [Sari] membaca [buku] dan menjual [itu].", "id")
     scored = next(score_documents(load_model(sample_run[0]), [text], True, decoding.rules))
-    links = Links(4, [2, 3], [0, 1], [0.9, 0.9])
-    doubted = dataclasses.replace(scored, links=links, coreferent=np.zeros(4))
-    assert link_table(doubted, decoding).anaphor.tolist() == anaphors
+    links = Links(5, [2, 3, 4], [0, 1, 1], [0.9, 0.9, 0.9])
+    table = link_table(dataclasses.replace(scored, links=links, coreferent=np.array([0, 0, 0, 0, 1])), decoding)
+    assert list(zip(table.anaphor, table.antecedent, strict=True)) == kept
+
+
+def test_the_exclusion_experiment_changes_only_the_decoding():
+    plain, applied = (
+        flat_settings(compose([f"experiment=idnews_{name}"], TrainJob)) for name in ("proposed", "exclusion")
+    )
+    assert {name: value for name, value in applied.items() if value != plain[name]} == {
+        "sieve": "off",
+        "singleton_threshold": "own",
+        "spare_names": True,
+        "spare_antecedents": True,
+    }
 
 
 def test_the_clustering_table_sums_each_documents_counts_over_the_seeds(tmp_path, monkeypatch):

@@ -159,6 +159,7 @@ class Decoding(Settings, frozen=True):
     sieve: tuple[SieveRule, ...]
     calibration: Calibration | None = None
     spare_names: bool = False
+    spare_antecedents: bool = False
 
     @property
     def rules(self) -> tuple[SieveRule, ...]:
@@ -185,6 +186,7 @@ class Job(Settings, frozen=True):
     threads: Count | None
     singleton_threshold: SingletonThreshold
     spare_names: bool | None
+    spare_antecedents: bool | None
 
 
 class TrainJob(Job, frozen=True):

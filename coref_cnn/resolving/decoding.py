@@ -54,7 +54,11 @@ def link_table(scored: Scored, decoding: Decoding, gold_singletons: Array | None
     if decoding.singletons == "trained":
         if scored.coreferent is None:
             raise CorefError("this model has no singleton classifier; train it with singletons=trained")
-        return links.without(excluded(scored, decoding)) if decoding.singleton_threshold else links
+        if not decoding.singleton_threshold:
+            return links
+        gone = excluded(scored, decoding)
+        # A chain's first mention looks like a singleton until something refers to it.
+        return links.select(~gone[links.anaphor]) if decoding.spare_antecedents else links.without(gone)
     if decoding.singletons == "gold" and gold_singletons is not None:
         return links.without(gold_singletons)
     return links

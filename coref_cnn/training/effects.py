@@ -22,7 +22,7 @@ _Rule = tuple[object, str, str, str]
 _SWITCHES = (
     "*_weight *.restyle *.retokenize *.tune *.unlabelled *.without *.train_on_dev *.max_documents *.folds *.format "
     "*.train *.test *.path *.cache *.teacher *.scheduler *.convention *_from encoder singleton_threshold warm_start "
-    "spare_names"
+    "spare_*"
 )
 _BY_GRADIENT = "epochs patience *learning_rate weight_decay batch_tokens average max_gradient optimizer"
 _CLUSTERERS_OF = {
@@ -131,7 +131,7 @@ def _architecture_rules(group: str, model: AnyModel, training: str) -> Iterator[
 def _decoding_rules(clusterer: str, singletons: SingletonMode) -> Iterator[_Rule]:
     for name, clusterers in _CLUSTERERS_OF.items():
         yield clusterer not in clusterers, "clustering", name, f"it needs clustering={' or '.join(clusterers)}"
-    yield singletons != "trained", "", "singleton_threshold spare_names", "it needs singletons=trained"
+    yield singletons != "trained", "", "singleton_threshold spare_*", "it needs singletons=trained"
 
 
 def _vector_rules(job: TrainJob) -> Iterator[_Rule]:

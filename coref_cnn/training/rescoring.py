@@ -111,6 +111,7 @@ def _decoding(job: EvaluateJob, saved: Decoding, dev: ScoredSplit | None, change
         sieve=saved.sieve if job.sieve is None else rules_named(job.sieve),
         calibration=saved.calibration,
         spare_names=saved.spare_names if job.spare_names is None else job.spare_names,
+        spare_antecedents=saved.spare_antecedents if job.spare_antecedents is None else job.spare_antecedents,
     )
     if decoding == saved and not changed and exclusion != "own":
         return decoding

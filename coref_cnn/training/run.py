@@ -99,5 +99,6 @@ def _tune(job: TrainJob, dev: Development) -> Decoding:
         singleton_threshold=0.0,
         sieve=rules_named(job.sieve),
         spare_names=bool(job.spare_names),
+        spare_antecedents=bool(job.spare_antecedents),
     )
     return tune(dev, decoding, job.singleton_threshold, job.sieve == "auto")
