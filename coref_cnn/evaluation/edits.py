@@ -40,17 +40,26 @@ def judge_edits(
     }
     rows = {span: row for row, span in enumerate(found.spans)}
 
+    entity_named = {
+        (key_offsets[start, 0], key_offsets[end - 1, 1]): entity
+        for span, entity in zip(gold.spans, gold.entity.tolist(), strict=True)
+        for start, end in (entities[entity].cores.get(span, span), span)
+    }
+
     def is_of(entity: int, change: Change) -> bool:
-        """The name's mention is mostly one of the key's, or the name overlaps the name in one."""
+        """The name is one of the key's, or its mention mostly is, or the name overlaps the name in one.
+
+        The first is for a key that parts "[the girl], [a dancer]", where the mention is more like the second half.
+        """
+        a, b = change.entity.cores[change.antecedent]
+        if entity_named.get((offsets[a, 0], offsets[b - 1, 1])) == entity:
+            return True
         twin = gold.match(found, rows[change.antecedent], 0)
         if twin < 0 or gold.entity[twin] != entity:
             return False
         if gold.match(found, rows[change.antecedent], MOSTLY) == twin:
             return True
-        (a, b), (c, d) = (
-            change.entity.cores[change.antecedent],
-            entities[entity].cores.get(gold.spans[twin], gold.spans[twin]),
-        )
+        c, d = entities[entity].cores.get(gold.spans[twin], gold.spans[twin])
         return bool(offsets[a, 0] < key_offsets[d - 1, 1] and key_offsets[c, 0] < offsets[b - 1, 1])
 
     def shares_a_word(entity: int, change: Change) -> bool:
@@ -77,7 +86,8 @@ def judge_edits(
 
 
 def _capitalised(document: Document, span: Span) -> set[str]:
-    return {word for word in document.tokens[slice(*span)] if word.istitle() and word.isalpha() and word != "The"}
+    words = document.tokens[slice(*span)]
+    return {word for word in words if word[0].isupper() and word.isalpha() and not word.isupper()} - {"The"}
 
 
 def edit_counts(right: Sequence[bool] | Array, covers: Sequence[bool] | Array, pronouns: int) -> dict[str, Any]:
