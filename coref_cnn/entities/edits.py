@@ -131,13 +131,19 @@ class Editor:
             if self.passage.sentence(start) == self.passage.sentence(other[0]):
                 between = words[first:stop]
                 if is_pronoun:
-                    is_subject = other[0] >= end and (not between or not copulas.isdisjoint(between[:1]))
+                    is_subject = other[0] >= end and (not between or self._equates(between))
                     # "Ann is a nurse" may stand for "She is a nurse".
                     if is_subject and not (between and self.names.key(named.core).isdisjoint(self.names.key(other))):
                         return True
                 elif not copulas.isdisjoint(between) or not any(map(str.isalnum, between)):
                     return True
         return False
+
+    def _equates(self, between: tuple[str, ...]) -> bool:
+        """As "is now" does. In "he is alone, Ed cooks" and "they are late and people wait", a new clause starts."""
+        language = self.language
+        starts_clause = between[-1] in language.conjunctions or (between[-1] == "," and len(between) > 2)
+        return between[0] in language.copulas and not starts_clause
 
     def _replaced(self, target: _Target, capital: bool = True) -> Change | None:
         if (name := self._name(target)) is None:

@@ -35,6 +35,7 @@ _TELLS = re.compile(r"told|(?:tell|ask|assur|promis|remind|warn|inform|convinc)(
 _CAUSES = re.compile(r"let(?:s|ting)?|ma[dk](?:es?|ing)|(?:help|watch|hear|call)(?:e?[sd]|ing)?|s(?:aw|ees?|een)")
 _NAMES = re.compile(r"(?:nam|elect|appoint|crown|declar|proclaim|vot|consider|deem)(?:e?[sd]?|ing)")
 _TOLD = words("questions stories jokes lies things tales")
+_BEFORE_THINGS = words("of in on at from during into through")
 _COMPLEMENTS = words("""
     happy sad angry proud sick tired nervous uncomfortable safe busy free awake alive dead feel go come leave know
     understand see get take make find think be become stay sing cry laugh wait
@@ -199,6 +200,9 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
         return True if "to" in following[1:4] else False if previous.startswith(("g", "o", "w", "l")) else None
     if _CAUSES.fullmatch(previous):
         return False if word in _COMPLEMENTS else None
+    if starts_name and previous in _BEFORE_THINGS:  # "on her Facebook page", unless a clause may start at the name
+        rest = next((token.lower() for token in site.after if not token[0].isupper()), ".")
+        return None if rest in AUXILIARIES or is_past(rest) or is_adverb(rest) or rest.endswith("s") else True
     return None if starts_name or (_TELLS.fullmatch(previous) and not ends_phrase) else True
 
 
