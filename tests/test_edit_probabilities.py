@@ -21,8 +21,10 @@ from coref_cnn.common.arrays import sigmoid
 from coref_cnn.config.launch import compose
 from coref_cnn.config.settings import Calibration, TrainJob
 from coref_cnn.corpora.examples import parse_marked
-from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, Signs
+from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, SIGNS
 from coref_cnn.evaluation.edits import edit_scores
+from coref_cnn.features.mention_types import MENTION_TYPES
+from coref_cnn.formats import gap
 from coref_cnn.languages.english import ENGLISH
 from coref_cnn.languages.tokenizer import tokenize
 from coref_cnn.models.checkpoint import read_manifest
@@ -133,6 +135,23 @@ def test_judging_edits():
     assert [edit_scores([key], [response.reading], False)[name] for name in counts] == [1, 2, 2, 3]
 
 
+@pytest.mark.parametrize(("entities", "right"), [((1, 2), 1), ((2, 1), 1), ((2, 3), 0)])
+def test_an_edit_is_judged_by_its_name_where_the_key_parts_an_apposition(entities, right):
+    key = parse_marked("[Ann Lee]{}, [a painter of wide fame]{}, came. [She]1 sat.".format(*entities), "en")
+    response = given_result("[Ann Lee, a painter of wide fame]1, came. [She]1 sat.", "en")
+    assert response.edits()[0].text == "Ann Lee"
+    assert edit_scores([key], [response.reading], True)["right"] == right
+
+
+def test_gap_knows_a_name_with_an_inner_capital(tmp_path):
+    text = "John McCarty met Bo. McCarty said that he won."
+    columns = {"ID": "a", "Text": text, "Pronoun": "he", "Pronoun-offset": text.index(" he") + 1}
+    columns |= {"A": "McCarty", "A-offset": 21, "A-coref": True, "B": "Bo", "B-offset": 17, "B-coref": False}
+    (tmp_path / "gap.tsv").write_text("\t".join(columns) + "\n" + "\t".join(map(str, columns.values())))
+    response = given_result("[John McCarty]1 met Bo. McCarty said that [he]1 won.", "en")
+    assert edit_scores(list(gap.read(tmp_path / "gap.tsv", ENGLISH)), [response.reading], False)["right"] == 1
+
+
 def linked(text, mentions, links):
     """A result as a model would give it, from (anaphor, antecedent, probability) over token spans."""
     document, count = tokenize(text, ENGLISH), len(mentions)
@@ -162,7 +181,7 @@ def test_a_fallback_is_calibrated_but_counts_only_where_the_name_is_declined():
 
 def outcomes(count, slope):
     random = np.random.default_rng(0)
-    signs = np.zeros((count, len(Signs._fields)))
+    signs = np.zeros((count, len(SIGNS)))
     signs[:, 0], signs[:, 1] = 1, random.uniform(-2, 6, count)
     right = random.random(count) < sigmoid(slope * signs[:, 1])
     return Outcomes(signs, right, np.ones(count, dtype=bool), np.arange(count), np.zeros(count, bool), count)
@@ -182,6 +201,43 @@ def test_easy_text_does_not_pay_for_hard_text():
     calibration = fit([easy] * 5 + [hard])
     probability = hard.probabilities(calibration)
     assert probability[probability >= calibration.min_probability].mean() >= 0.9
+
+
+def contested(count, slope):
+    own = outcomes(count, slope)
+    own.signs[:, SIGNS.index("contested")] = 1
+    return own
+
+
+def test_contested_edits_are_held_to_the_target_in_text_made_of_them():
+    def share_right(own, calibration):
+        return own.right[own.probabilities(calibration) >= calibration.min_probability].mean()
+
+    easy, hard = outcomes(3000, 1.2), contested(3000, 0.5)
+    easy.signs[::3, SIGNS.index("contested")] = 1
+    calibration = fit([easy] * 8 + [hard])
+    assert share_right(hard, calibration) >= 0.88
+    # Where they are no harder than others, they lose nothing.
+    assert abs(fit([easy] * 8 + [contested(3000, 1.2)]).weights["contested"]) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "bo_is_linked", "is_contested"),
+    [
+        ("Ann met Bo so she and he ate", "person", False, True),
+        ("Ann met Bo so she and he ate", "person", True, False),
+        ("Ann met Bo so she and he ate", "place", False, False),
+        ("Ann met Bo so it and he ate", "person", False, False),
+    ],
+)
+def test_a_pronoun_is_contested_by_a_person_of_its_gender(text, kind, bo_is_linked, is_contested):
+    spans, types = np.array([[0, 1], [2, 3], [4, 5], [6, 7]]), np.array([0, MENTION_TYPES.index(kind), 0, 0])
+    links = Links(4, [2, 3], [0, 1], [0.99, 0.99 if bo_is_linked else 0.01])
+    is_name = np.array([1, 1, 0, 0])
+    scored = Scored(tokenize(text, ENGLISH), "en", False, spans, is_name, np.ones(4), None, types, links, {})
+    calibration = Calibration(weights={"contested": -2.0}, min_probability=0)
+    edit = decode(scored, links, paper_settings("best_first"), False, calibration).edits()[0]
+    assert (edit.text, edit.probability) == ("Ann", 0.1192 if is_contested else 0.5)
 
 
 def test_little_or_no_evidence_keeps_the_cautious_default():
@@ -205,7 +261,7 @@ def test_scored_splits_are_not_scored_again(english, monkeypatch):
 
 def test_training_calibrates_plots_and_reports(sample_run):
     folder, metrics = sample_run
-    assert list(read_manifest(folder / "model").decoding.calibration.weights) == list(Signs._fields)
+    assert list(read_manifest(folder / "model").decoding.calibration.weights) == list(SIGNS)
     assert EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("edits/right_by_probability")
     assert metrics["test"]["edits"]["pronouns"] > 0 and "pronouns covered" in format_report(metrics)
 

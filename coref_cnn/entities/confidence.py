@@ -7,13 +7,15 @@ corrects it for the mistakes that a model makes without knowing.
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import filterfalse, repeat
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, count, filterfalse, repeat
 from math import exp, log, log1p
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from coref_cnn.clustering import Links
 from coref_cnn.common.arrays import Array
@@ -21,8 +23,10 @@ from coref_cnn.common.document import Span
 from coref_cnn.config.settings import Calibration
 from coref_cnn.entities.names import Named, Wording
 from coref_cnn.entities.passage import Passage
+from coref_cnn.features.mention_types import MENTION_TYPES
 
 DIGITS = 4
+_PERSON = MENTION_TYPES.index("person")
 _LEAST_SHARE = 0.002
 _SUREST = 0.998  # shares and confidences count up to this
 _SUREST_LOG_ODDS = log(_SUREST / (1 - _SUREST))
@@ -30,10 +34,12 @@ _SURE_ODDS = 1e6  # those of a link with probability 1
 _WORDS_IN_VIEW = 30
 _NEAR = 2  # tokens between two mentions of one clause
 _VIEW = 6  # the mentions before a pronoun among which a reader would look
+_PERSONS_VIEW = 15  # and for another person
 _SUREST_LINK = 10
+_LIKELY = 2.0  # log odds
 
 
-class Signs(NamedTuple):
+class Signs(Struct, gc=False):
     """What is known about one pronoun and the name that it would get."""
 
     bias: float
@@ -60,7 +66,11 @@ class Signs(NamedTuple):
     person: float  # the entity is one
     plural: float  # the pronoun is
     other_wording: float  # its links reach other words for the entity before they reach the name
+    sure_path: float  # how far `path` is past likely: a large model is wrong more often than such odds say
+    contested: float  # it is "he" or "she", and another person who could be called so was just named
 
+
+SIGNS = Signs.__struct_fields__
 
 # For a model without a calibration of its own: near the weights of the fast models, which are the least trusting.
 DEFAULT_CALIBRATION = Calibration(
@@ -96,13 +106,16 @@ def _against_titles(passage: Passage, spans: Array, links: Links, is_name: Array
     words, language = passage.words, passage.language
     if not language.genders:
         return []
+    names = is_name.nonzero()[0]
     titled = {
         mention: gender
-        for mention, (start, end) in zip(np.flatnonzero(is_name).tolist(), spans[is_name > 0].tolist(), strict=True)
+        for mention, (start, end) in zip(names.tolist(), spans.take(names, 0).tolist(), strict=True)
         if (title := words[start].lower().rstrip(".")) in language.titles and (gender := language.genders.get(title))
         if all(map(str.istitle, words[start:end]))
     }
-    rows = np.flatnonzero(np.isin(links.antecedent, list(titled))).tolist() if titled else []
+    if not titled:
+        return []
+    rows = np.flatnonzero(np.isin(links.antecedent, list(titled))).tolist()
     return [
         row
         for row, (start, end) in zip(rows, spans[links.anaphor[rows]].tolist(), strict=True)
@@ -116,7 +129,7 @@ class Judgement(NamedTuple):
     fallbacks: Mapping[Span, Span]  # the pronouns that get a nearer mention's words, in place of their entity's name
 
 
-class _Route(NamedTuple):
+class _Route(Struct, gc=False):
     """Where a mention's links lead, within its cluster."""
 
     path: float  # the probability that it is to the name
@@ -132,7 +145,7 @@ _FIRST = _Route(0.0, 1.0, 1.0, 1, None, 0.0, 1)
 _NOWHERE = _Route(0.0, 0.0, 0.0, 0, None, 0.0, 0)
 
 
-class _Wording(NamedTuple):
+class _Wording(Struct, gc=False):
     """What is known of a name or description, whichever pronoun gets it."""
 
     words: set[str]
@@ -144,9 +157,20 @@ class _Wording(NamedTuple):
 
 
 class Confidence:
-    def __init__(self, passage: Passage, spans: Array, links: Links, found: Array, is_name: Array) -> None:
+    def __init__(
+        self,
+        passage: Passage,
+        entities: Sequence[Named],
+        spans: Array,
+        links: Links,
+        found: Array,
+        is_name: Array,
+        types: Array | None,
+    ) -> None:
         """`found` is the detector's probability for each of the `spans`."""
-        self.passage, self.found, self.is_name = passage, found.tolist(), is_name.tolist()
+        self.passage, self.entities, self.types = passage, entities, types
+        self.found, self.is_name = found.tolist(), is_name.tolist()
+        self._persons: dict[str, list[int]] = {}
         self.row = dict(zip(zip(*spans.T.tolist(), strict=True), range(len(spans)), strict=True))
         _, total, share = links.odds(_SURE_ODDS, _against_titles(passage, spans, links, is_name))
         kept = share > _LEAST_SHARE
@@ -154,20 +178,20 @@ class Confidence:
         self.antecedents, self.shares = links.antecedent[kept].tolist(), share[kept].tolist()
         self.first_link = links.anaphor[kept].searchsorted(np.arange(len(spans) + 1)).tolist()
 
-    def judge(self, entities: Iterable[Named], calibration: Calibration) -> Judgement:
+    def judge(self, calibration: Calibration) -> Judgement:
         """For third-person pronouns; and, uncalibrated, for other names and descriptions.
 
         A pronoun falls back on a nearer mention only if that gets it an edit by default, and the name does not.
         """
-        weights = list(map(calibration.weights.get, Signs._fields, repeat(0.0)))
+        weights = list(map(calibration.weights.get, SIGNS, repeat(0.0)))
         least = calibration.min_probability
         probabilities: dict[Span, float] = {}
         fallbacks: dict[Span, Span] = {}
-        for named in entities:
+        for named in self.entities:
             routes = self._routes(named)
             probabilities |= {span: round(routes[span].path, DIGITS) for span in routes if span in named.cores}
             for span, fallback, signs in self.signs(named, routes):
-                score = max(sum(map(mul, weights, signs)), -30)
+                score = max(sum(map(mul, weights, astuple(signs))), -30)
                 probability = round(1 / (1 + exp(-score)), DIGITS)
                 if fallback is None:
                     probabilities[span] = probability
@@ -193,11 +217,11 @@ class Confidence:
                 for early in waiting or ():
                     own = seen[early_row := self.row.get(early, -1)]
                     path, inside = min(own.first * route.first, 1.0), min(own.inside, route.inside)
-                    routes[early] = seen[early_row] = own._replace(path=path, inside=inside)
+                    routes[early] = seen[early_row] = replace(own, path=path, inside=inside)
                 waiting, seen[row] = None, _Route(1.0, route.first, 1.0, 0, span, 1.0, 0)
                 continue
             if wording is not None:
-                seen[row] = _Route(*route[:4], span, 1.0, 0)
+                seen[row] = _Route(route.path, route.first, route.inside, route.steps, span, 1.0, 0)
             if waiting is not None:
                 waiting.append(span)
         return routes
@@ -208,7 +232,7 @@ class Confidence:
         likeliest = _NOWHERE
         reached: dict[Wording, float] = {}
         for share, other in zip(self.shares[own], map(seen.get, self.antecedents[own]), strict=True):
-            if other:
+            if other is not None:
                 inside += share
                 path += share * other.path
                 first += share * other.first
@@ -250,6 +274,7 @@ class Confidence:
         repeats: Counter[Wording] = Counter()
         clash = {kind: 1 - kinds.count(kind) / len(kinds) for kind in set(kinds)}
         speech = [start for (start, _), pronoun in mentions if pronoun and pronoun.person in (1, 2)]
+        may_speak = bool(speech or passage.document.speakers)
         last = last_named = named.source
         for span, pronoun in mentions:
             if span in named.anchors:
@@ -262,19 +287,21 @@ class Confidence:
                     if nearest not in known:
                         repeats = repeats or Counter(wordings.values())
                         known[nearest] = self._wording(named, nearest, repeats[wordings[nearest]])
+                first, stop = passage.sentence(start)
                 in_view = range(max(row - _VIEW, 0), row)
                 before = words[max(start - _WORDS_IN_VIEW, 0) : start]
                 is_near = 0 < start - last[1] <= _NEAR and all(map(str.isalpha, words[last[1] : start]))
                 is_object = is_near and language.is_object(
                     *(word.lower() for word in (*words[start - 1 : start + 2], ".")[:3])
                 )
+                contested = pronoun.gender in ("m", "f") and self._is_contested(row, pronoun.gender, own)
                 for source, spelled, path, steps in options:
                     name = known[source]
                     others = list(filterfalse(name.words.__contains__, before))
                     capitals = filterfalse(function_words.__contains__, map(str.lower, filter(str.istitle, others)))
                     signs = Signs(
                         bias=1.0,
-                        path=_log_odds(path),
+                        path=(path_odds := _log_odds(path)),
                         link=min(log1p(route.inside * self.total[row]), _SUREST_LINK),
                         pronoun_found=_log_odds(self.found[row]),
                         name_found=name.found,
@@ -288,18 +315,34 @@ class Confidence:
                         clash=clash[pronoun.plural, pronoun.gender],
                         wrong_number=name.plural is not None and name.plural != pronoun.plural,
                         wrong_gender=bool(name.gender and pronoun.gender and name.gender != pronoun.gender),
-                        own_speech=self._is_own_speech(start, speech, name.words),
+                        own_speech=may_speak and self._is_own_speech(start, speech, name.words),
                         in_heading=name.in_heading,
                         repeats=name.repeats,
                         steps=log(steps),
                         before_name=start < spelled[0],
-                        same_sentence=passage.sentence(start) == passage.sentence(spelled[0]),
+                        same_sentence=first <= spelled[0] < stop,
                         person=named.type == "person",
                         plural=pronoun.plural,
                         other_wording=wordings[source] != wordings[nearest or source],
+                        sure_path=max(path_odds - _LIKELY, 0.0),
+                        contested=contested,
                     )
                     yield span, None if source == named.source else source, signs
             last = span
+
+    def _is_contested(self, row: int, gender: str, own: set[int | None]) -> bool:
+        if (persons := self._persons.get(gender)) is None:
+            persons = self._persons[gender] = self._persons_called(gender)
+        return not own.issuperset(persons[bisect_left(persons, row - _PERSONS_VIEW) : bisect_left(persons, row)])
+
+    def _persons_called(self, gender: str) -> list[int]:
+        """The rows of people's names, without those of the entities that have only pronouns of another kind."""
+        rows = {row for row in compress(count(), self.is_name) if self.types is None or self.types.item(row) == _PERSON}
+        for named in self.entities:
+            genders = {pronoun.gender for pronoun in named.pronouns if pronoun and pronoun.person == 3}
+            if genders and gender not in genders:
+                rows.difference_update(map(self.row.get, named.cores))
+        return sorted(rows)
 
     def _is_own_speech(self, token: int, speech: list[int], name: set[str]) -> bool:
         """`speech` has the places of the entity's first and second persons."""

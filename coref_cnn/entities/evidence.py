@@ -67,12 +67,12 @@ class Detected:
                         readings[end - 1] = True
         return readings
 
-    def confidence(self, passage: Passage) -> Confidence:
-        return Confidence(passage, self.spans, self.links, self.found, self.is_name)
+    def confidence(self, passage: Passage, entities: Sequence[Named]) -> Confidence:
+        return Confidence(passage, entities, self.spans, self.links, self.found, self.is_name, self.types)
 
     def judge(self, passage: Passage, entities: Sequence[Named]) -> Judgement:
         named = [entity for entity in entities if entity.may_be_edited]
-        return self.confidence(passage).judge(named, self.calibration) if named else Judgement({}, {})
+        return self.confidence(passage, named).judge(self.calibration) if named else Judgement({}, {})
 
 
 class _Record(msgspec.Struct, omit_defaults=True):

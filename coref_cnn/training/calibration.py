@@ -14,7 +14,7 @@ from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import Calibration, TrainJob
 from coref_cnn.corpora import Corpus
-from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, DIGITS, Judgement, Signs
+from coref_cnn.entities.confidence import DEFAULT_CALIBRATION, DIGITS, SIGNS, Judgement, Signs
 from coref_cnn.entities.edits import Editor
 from coref_cnn.entities.evidence import Detected
 from coref_cnn.evaluation.edits import Judged, edit_counts, format_edit_counts, judge_edits
@@ -37,6 +37,8 @@ _FULL_VOICE = 300  # edits; a corpus with more counts as this many
 _FEWEST_TO_REFIT = 100  # edits
 _PRIOR = 3.0  # the pull of the default weights
 _THRESHOLDS = np.arange(80, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
+_CONTESTED = SIGNS.index("contested")
+_CAUTIONS = np.arange(1, 13) / 10  # log odds; the last raises a min_probability of 0.8 to 0.93
 
 
 class Outcomes(NamedTuple):
@@ -68,8 +70,10 @@ def _joined(corpora: Sequence[Outcomes]) -> Outcomes:
 def _options(key: Document, result: Result, every_chain: bool) -> tuple[list[tuple[Judged, Signs]], int]:
     """Each pronoun's edit with its entity's name, and then with its fallback."""
     assert isinstance(result.evidence, Detected)
-    reading, confidence = result.reading, result.evidence.confidence(result.reading.passage)
-    options = [option for named in reading.names.of_clusters for option in confidence.signs(named)]
+    reading = result.reading
+    entities = [named for named in reading.names.of_clusters if named.may_be_edited]
+    confidence = result.evidence.confidence(reading.passage, entities)
+    options = [option for named in entities for option in confidence.signs(named)]
     signs = {(span, fallback is not None): own for span, fallback, own in options}
     fallbacks = {span: fallback for span, fallback, _ in options if fallback}
     named, nearer = (
@@ -87,7 +91,7 @@ def outcomes_of(pairs: Iterable[tuple[Document, Result]], every_chain: bool) -> 
     rows = [(index, *option) for index, (options, _) in enumerate(documents) for option in options]
     places = [(index, edit.change.mention) for index, edit, _ in rows]
     return Outcomes(
-        np.array([signs for *_, signs in rows], dtype=np.float64).reshape(-1, len(Signs._fields)),
+        np.array([structs.astuple(signs) for *_, signs in rows], dtype=np.float64).reshape(-1, len(SIGNS)),
         np.array([edit.right for _, edit, _ in rows], dtype=bool),
         np.array([edit.covers for _, edit, _ in rows], dtype=bool),
         np.array([index for index, _ in places], dtype=np.int64),
@@ -97,7 +101,7 @@ def outcomes_of(pairs: Iterable[tuple[Document, Result]], every_chain: bool) -> 
 
 
 def _weights(calibration: Calibration) -> Array:
-    return np.array([calibration.weights.get(sign, 0.0) for sign in Signs._fields])
+    return np.array([calibration.weights.get(sign, 0.0) for sign in SIGNS])
 
 
 def _voices(corpora: Sequence[Outcomes]) -> Array:
@@ -115,7 +119,8 @@ def fit(corpora: Sequence[Outcomes], start: Calibration | None = None) -> Calibr
     voices, prior = _voices(corpora), _weights(start or DEFAULT_CALIBRATION)
     weights = fit_logistic(signs, right, voices, prior, _PRIOR).round(DIGITS)
     threshold = _threshold(corpora, weights)
-    return Calibration(weights=dict(zip(Signs._fields, weights.tolist(), strict=True)), min_probability=threshold)
+    weights[_CONTESTED] = round(weights[_CONTESTED] - _caution(corpora, weights, threshold), DIGITS)
+    return Calibration(weights=dict(zip(SIGNS, weights.tolist(), strict=True)), min_probability=threshold)
 
 
 def _threshold(corpora: Sequence[Outcomes], weights: Array) -> float:
@@ -135,6 +140,30 @@ def _threshold(corpora: Sequence[Outcomes], weights: Array) -> float:
             if overall >= TARGET + _MARGIN * error and np.bincount(corpus[made], probability[made] - TARGET).min() >= 0:
                 return float(threshold)
     return TARGET
+
+
+def _caution(corpora: Sequence[Outcomes], weights: Array, threshold: float) -> float:
+    """The log odds that contested edits lose, so that a corpus made mostly of them comes nearest the target.
+
+    The regression is fitted mostly on text in which the likeliest person is usually meant. Nothing is taken unless
+    the edits that it would decline are wrong more often than their probabilities say, by more than chance.
+    """
+    hard = [own for own in corpora if len(own.right) >= _FEWEST_TO_REFIT and own.signs[:, _CONTESTED].mean() > 0.5]
+    if not hard:
+        return 0.0
+    edits = _joined(hard)
+    scores = edits.signs @ weights
+    probability = sigmoid(scores)
+    before = edits.made(probability, threshold)
+    chosen, best = 0.0, edits.right[before].mean() if before.any() else TARGET
+    for caution in _CAUTIONS.tolist():
+        made = edits.made(sigmoid(scores - caution * edits.signs[:, _CONTESTED]), threshold)
+        if best >= TARGET or not made.any():
+            break
+        said, right = probability[before & ~made], edits.right[before & ~made]
+        if edits.right[made].mean() > best and said.sum() - right.sum() > _MARGIN * np.sqrt(said @ (1 - said)):
+            chosen, best = caution, edits.right[made].mean()
+    return chosen
 
 
 class Checked(NamedTuple):
