@@ -14,9 +14,8 @@ from coref_cnn.architectures.classical import ClassicalModel
 from coref_cnn.clustering.choice import paper_settings
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import AnyModel, Decoding, Training, TrainJob
-from coref_cnn.corpora import Corpus, load_unlabelled
+from coref_cnn.corpora import Corpus
 from coref_cnn.distilling.course import teach
-from coref_cnn.distilling.lexicon import taught_table
 from coref_cnn.distilling.shards import Shard
 from coref_cnn.languages import get_language
 from coref_cnn.models.checkpoint import Manifest, load_model, read_manifest, round_weights
@@ -202,12 +201,8 @@ class Stages:
     def _new(self, stage: str, architecture: AnyModel, tasks: tuple[Task, ...]) -> Network:
         job, language = self.job, self.corpus.language
         source = choose_source(job, architecture)
-        if source == "teacher" and source not in self.tables:
-            self.tables[source] = taught_table(self.shards, job.vectors)
-        elif source not in self.tables:
-            names = () if source in ("pinned", "shipped") else job.data.unlabelled_sources
-            documents = [*self.train_documents, *load_unlabelled(names, language)]
-            self.tables[source] = starting_vectors(source, job.vectors, documents, language, job.seed)
+        if source not in self.tables:
+            self.tables[source] = starting_vectors(source, job, language, self.train_documents, self.shards)
         torch.manual_seed(random.Random(f"{job.seed} {stage}").getrandbits(32))
         blueprint = Blueprint(architecture, tasks, self.entity_types, self.conventions)
         network = Network(blueprint, self.tables[source])

@@ -7,7 +7,10 @@ import torch
 
 from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
-from coref_cnn.config.settings import AnyModel, TrainJob, Vectors
+from coref_cnn.config.settings import AnyModel, TrainJob
+from coref_cnn.corpora import load_unlabelled
+from coref_cnn.distilling.lexicon import taught_table
+from coref_cnn.distilling.shards import Shard
 from coref_cnn.features.forms import plain
 from coref_cnn.models.checkpoint import load_model, read_manifest
 from coref_cnn.models.folder import FAST
@@ -67,8 +70,12 @@ def _asks_for_word2vec(job: TrainJob) -> bool:
 
 
 def starting_vectors(
-    source: str, settings: Vectors, documents: Sequence[Document], language: str, seed: int
+    source: str, job: TrainJob, language: str, training: Sequence[Document], shards: Sequence[Shard] = ()
 ) -> VectorTable:
+    """`shards` hold the text that a teacher has labelled."""
+    settings = job.vectors
+    if source == "teacher":
+        return taught_table(shards, settings)
     if source == "pinned":
         return pinned_table(language)
     if source == "shipped":
@@ -77,6 +84,7 @@ def starting_vectors(
         if (table := load_model(settings.path or language).networks[0].table) is None:
             raise CorefError(f"{settings.path} is an adapter, and has no vectors")
         return table
+    documents = [*training, *load_unlabelled(job.data.unlabelled_sources, language)]
     sentences = [[plain(token) for token in sentence] for document in documents for sentence in document.sentences]
     if source == "huggingface":
         from coref_cnn.vectors.subwords import cut_table
@@ -85,7 +93,7 @@ def starting_vectors(
     from coref_cnn.vectors.gensim_vectors import read_vectors, train_word2vec  # gensim takes a second to import
 
     if source == "word2vec":
-        return train_word2vec(sentences, settings, seed)
+        return train_word2vec(sentences, settings, job.seed)
     if not settings.path:
         raise CorefError("vectors=file needs vectors.path: a word2vec, GloVe or FastText file")
     return read_vectors(Path(settings.path).expanduser(), sentences, settings.max_words)

@@ -67,9 +67,7 @@ def epoch() -> Rows:
     types = tuple(
         sorted({kind for document in documents for kinds in document.entity_types.values() for kind in kinds})
     )
-    network = Network(
-        Blueprint(job.model, ("link",), types, ()), starting_vectors("word2vec", job.vectors, documents, "id", 1)
-    )
+    network = Network(Blueprint(job.model, ("link",), types, ()), starting_vectors("word2vec", job, "id", documents))
     objective = Objective(network, language, job.candidates, job.training)
     examples = make_examples(documents, "gold", job.training, language)
     batches = list(epoch_batches(examples, [], 1, job.training.batch_tokens, random.Random(0)))
