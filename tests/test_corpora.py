@@ -91,6 +91,20 @@ def test_folds_partition_the_documents_and_leave_the_test_split_out():
         assert sum(map(len, parts.values())) == len(set().union(*parts.values()))
 
 
+def test_a_sample_of_the_scored_documents_is_fixed_ordered_and_labelled():
+    whole, limited, reseeded, roomy = (
+        load_corpus(compose(overrides.split(), TrainJob).data, "id")
+        for overrides in ("", "data.max_scored=3", "data.max_scored=3 seed=2", "data.max_scored=8")
+    )
+    assert limited.splits == reseeded.splits and limited.splits["train"] == whole.splits["train"]
+    for split in ("dev", "test"):
+        sample = limited.splits[split]
+        assert len(sample) == 3 and sample == [document for document in whole.splits[split] if document in sample]
+    assert limited.title("dev") == "sample dev (held out from train; a sample of 3 of its 6 documents)"
+    assert limited.title("test") == "sample test (a sample of 3 of its 8 documents)"
+    assert (roomy.splits, roomy.origins) == (whole.splits, whole.origins)
+
+
 def test_coin_with_its_train_file_keeps_dev_for_development(corpus):
     parts = splits("data=coin", f"data.train={corpus('coin/id/coref/test.tsv')}")
     assert (len(parts["train"]), len(parts["dev"])) == (250, 250)

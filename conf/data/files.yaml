@@ -10,6 +10,7 @@ train_on_dev: false # for a final model: also learn the development split, with 
 folds: null         # cross-validate: the test split becomes fold `fold` of train and dev together
 fold: 0
 max_documents: null # train on only this many
+max_scored: null    # tune and test on a sample of only this many documents of each split, for a quick trial
 unlabelled: []      # more text for word2vec or a teacher: id-wiki, a corpus's name, or paths
 window: 100         # the default of candidates.window
 warm_start: true    # the default of warm_start

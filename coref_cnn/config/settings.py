@@ -60,6 +60,7 @@ class Data(Settings, frozen=True):
     folds: Annotated[int, Meta(ge=2)] | None
     fold: Natural
     max_documents: Count | None
+    max_scored: Count | None
     unlabelled: tuple[str, ...] | str
     window: Count | None
     warm_start: bool

@@ -172,6 +172,12 @@ def load_corpus(data: Data, language: str, training: bool = True) -> Corpus:
         origins["dev"] = "also trained on, so its scores mean nothing"
     if data.max_documents and "train" in splits:
         splits["train"] = _shuffled(splits["train"])[: data.max_documents]
+    for split in ("dev", "test"):
+        if data.max_scored and (size := len(splits.get(split, ()))) > data.max_scored:
+            # Evenly spaced, since a corpus is often in the order of its genres.
+            splits[split] = [splits[split][index * size // data.max_scored] for index in range(data.max_scored)]
+            label = f"a sample of {data.max_scored} of its {size} documents"
+            origins[split] = f"{origins[split]}; {label}" if split in origins else label
     return Corpus(data.name, language, splits, origins, data, carved)
 
 
