@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from helpers import train_sample
 from hypothesis import HealthCheck, settings
 
 import coref_cnn
+from coref_cnn.corpora import IN_EACH_LANGUAGE, NAMED
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -34,6 +36,21 @@ def corpus(corpora):
         return corpora / name
 
     return find
+
+
+@pytest.fixture(scope="module")
+def corpora_read_once():
+    """For a module that plans or runs many jobs, each of which would read its corpora anew."""
+
+    def remembered(read):
+        read = cache(read)
+        return lambda *language: dict(read(*language))
+
+    with pytest.MonkeyPatch.context() as patch:
+        for readers in (NAMED, IN_EACH_LANGUAGE):
+            for name, read in readers.items():
+                patch.setitem(readers, name, remembered(read))
+        yield
 
 
 @pytest.fixture(scope="session")

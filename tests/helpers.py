@@ -1,8 +1,11 @@
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from coref_cnn.common.document import Document
@@ -49,6 +52,12 @@ def assert_clear_error(done, *fragments):
     assert "Traceback" not in done.stderr
     for fragment in fragments:
         assert fragment in done.stderr
+
+
+def skip_if_offline(message):
+    """If this error says that an encoder could not be fetched. In CI, that is a failure."""
+    if re.search("cannot download the encoder|couldn't connect to", message) and not os.environ.get("CI"):
+        pytest.skip(message)
 
 
 def document(clusters, size=12, key="d"):
