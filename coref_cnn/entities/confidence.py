@@ -7,7 +7,7 @@ corrects it for the mistakes that a model makes without knowing.
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, filterfalse, repeat
 from math import exp, log, log1p
 from operator import mul
@@ -101,15 +101,14 @@ def _log_odds(probability: float) -> float:
     return _SUREST_LOG_ODDS if probability > 0.5 else -_SUREST_LOG_ODDS
 
 
-def _against_titles(passage: Passage, spans: Array, links: Links, is_name: Array) -> list[int]:
+def _against_titles(passage: Passage, spans: Array, links: Links, names: Iterable[tuple[Span, int]]) -> list[int]:
     """The rows that link "she" to "Mr. Smith". Whatever odds a model gives them, they take none from "Mrs. Jones"."""
     words, language = passage.words, passage.language
     if not language.genders:
         return []
-    names = is_name.nonzero()[0]
     titled = {
         mention: gender
-        for mention, (start, end) in zip(names.tolist(), spans.take(names, 0).tolist(), strict=True)
+        for (start, end), mention in names
         if (title := words[start].lower().rstrip(".")) in language.titles and (gender := language.genders.get(title))
         if all(map(str.istitle, words[start:end]))
     }
@@ -172,7 +171,8 @@ class Confidence:
         self.found, self.is_name = found.tolist(), is_name.tolist()
         self._persons: dict[str, list[int]] = {}
         self.row = dict(zip(zip(*spans.T.tolist(), strict=True), range(len(spans)), strict=True))
-        _, total, share = links.odds(_SURE_ODDS, _against_titles(passage, spans, links, is_name))
+        names = compress(self.row.items(), self.is_name)
+        _, total, share = links.odds(_SURE_ODDS, _against_titles(passage, spans, links, names))
         kept = share > _LEAST_SHARE
         self.total = total.tolist()
         self.antecedents, self.shares = links.antecedent[kept].tolist(), share[kept].tolist()
@@ -271,7 +271,7 @@ class Confidence:
         mentions = list(zip(named.mentions, named.pronouns, strict=True))
         own, function_words = set(map(self.row.get, named.mentions)), language.function_words
         known = {named.source: self._wording(named, named.source, len(named.anchors))}
-        repeats: Counter[Wording] = Counter()
+        repeats: Mapping[Wording, int] = {}
         clash = {kind: 1 - kinds.count(kind) / len(kinds) for kind in set(kinds)}
         speech = [start for (start, _), pronoun in mentions if pronoun and pronoun.person in (1, 2)]
         may_speak = bool(speech or passage.document.speakers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ from coref_cnn.features.mention_types import MENTION_TYPES
 from coref_cnn.formats import jsonl
 
 SURE_MENTION = 0.5  # a detected span that joins no chain counts as a singleton above this
+_NOTHING_JUDGED = Judgement({}, {})
 _OWNED = 12  # the mentions on either side of a possessive among which its phrase is looked for
 
 
@@ -42,13 +44,13 @@ class Detected:
 
     def lone_names(self, passage: Passage) -> dict[Span, str | None]:
         """Sure mentions in no cluster that may hold a name, with their types."""
-        clustered, words = {span for cluster in passage.document.clusters or () for span in cluster}, passage.words
-        return {
-            (start, end): None if self.types is None else MENTION_TYPES[self.types[row]]
-            for row, ((start, end), found) in enumerate(zip(self.spans.tolist(), self.found.tolist(), strict=True))
-            if found > SURE_MENTION and (start, end) not in clustered
-            if self.is_name[row] or (end - start > 1 and not words[end - 1].islower())
-        }
+        clustered, words, names = set(chain(*passage.document.clusters or ())), passage.words, {}
+        found, is_name = self.found.tolist(), self.is_name.tolist()
+        for row, (start, end) in enumerate(self.spans.tolist()):
+            may_be_name = is_name[row] or (end - start > 1 and not words[end - 1].islower())
+            if may_be_name and found[row] > SURE_MENTION and (start, end) not in clustered:
+                names[start, end] = None if self.types is None else MENTION_TYPES[self.types.item(row)]
+        return names
 
     def possessives(self, passage: Passage) -> dict[int, bool]:
         """Whether a longer mention goes on from each final "her" or "'s", where the model has a view."""
@@ -72,7 +74,7 @@ class Detected:
 
     def judge(self, passage: Passage, entities: Sequence[Named]) -> Judgement:
         named = [entity for entity in entities if entity.may_be_edited]
-        return self.confidence(passage, named).judge(self.calibration) if named else Judgement({}, {})
+        return self.confidence(passage, named).judge(self.calibration) if named else _NOTHING_JUDGED
 
 
 class _Record(msgspec.Struct, omit_defaults=True):
