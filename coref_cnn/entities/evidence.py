@@ -114,23 +114,19 @@ class Recorded:
         return Judgement(self.by_mention, self.fallbacks)
 
     def to_json(self, document: Document) -> dict[str, Any]:
-        readings = {(token, token + 1): value for token, value in (self.readings or {}).items()}
-        fields: dict[str, Mapping[Span, Any]] = {
-            "probabilities": self.by_mention,
-            "names": self.names,
-            "possessives": readings,
-        }
+        record: dict[str, Any] = {"min_probability": self.min_probability}
+        fields: dict[str, Mapping[Span, Any]] = {"probabilities": self.by_mention, "names": self.names}
+        if self.readings:
+            fields["possessives"] = {(token, token + 1): value for token, value in self.readings.items()}
         if self.fallbacks:
             sources = jsonl.written_spans(document, list(self.fallbacks.values()))
             fields["fallbacks"] = dict(zip(self.fallbacks, sources, strict=True))
-        return {"min_probability": self.min_probability} | {
-            name: [
-                [*span, value]
-                for span, value in zip(jsonl.written_spans(document, list(own)), own.values(), strict=True)
-            ]
-            for name, own in fields.items()
-            if own
-        }
+        for name, own in fields.items():
+            if own:
+                record[name] = rows = jsonl.written_spans(document, list(own))
+                for row, value in zip(rows, own.values(), strict=True):
+                    row.append(value)
+        return record
 
     @classmethod
     def from_json(cls, value: Any, document: Document) -> "Recorded":

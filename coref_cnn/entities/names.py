@@ -160,8 +160,10 @@ class Names:
 
     def spelling(self, named: Named, replaced: dict[int, tuple[int, str]] | None = None) -> str:
         """The name as it would be written inside a sentence."""
-        if named.form == "pronoun" or (replaced and named.core[0] in replaced):
-            return self.passage.spelled(*named.core, replaced)
+        start, end = named.core
+        is_proper = named.form == "name" and self.phrases.may_be_in_name(self.passage.words[start])  # unlike "The"
+        if is_proper or named.form == "pronoun" or (replaced and start in replaced):
+            return self.passage.spelled(start, end, replaced)
         return self._in_sentence(named.core, named.clues, replaced)
 
     def _in_sentence(self, core: Span, clues: Clues, replaced: dict[int, tuple[int, str]] | None = None) -> str:

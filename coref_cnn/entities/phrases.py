@@ -33,7 +33,7 @@ class Phrases:
     def __init__(self, passage: Passage, possessive: Mapping[int, bool], titles: Titles) -> None:
         self.passage, self.words, self.language = passage, passage.words, passage.language
         self.possessive, self.titles = possessive, titles
-        self.cutting, self._may_be_in_name = _word_tests(self.language)
+        self.cutting, self.may_be_in_name = _word_tests(self.language)
 
     def core(self, span: Span, clues: Clues) -> Span:
         start, end = span
@@ -197,7 +197,7 @@ class Phrases:
             return False
         if end - start == 1 and last.isalpha():
             return not (last.lower() in determiners or self.language.pronoun(last) or self.is_common(span, clues))
-        words = list(filter(self._may_be_in_name, self.words[start:end]))
+        words = list(filter(self.may_be_in_name, self.words[start:end]))
         if not words or words[0].islower() or words[-1].islower() or self.language.pronoun(words[0]):
             return False
         return words[0] != self.words[start] or not self.is_common(span, clues)

@@ -1,9 +1,9 @@
 """What tables cost beside resolving their rows."""
 
 import gc
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import cycle, islice
+import pickle
+from collections.abc import Callable
+from itertools import chain, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
@@ -44,10 +44,10 @@ def _write_tables(folder: Path, language: str, count: int) -> None:
 
 
 class _Replay:
-    """The first command tokenizes and resolves the rows. Later ones get those results, with nothing worked out yet."""
+    """The first command tokenizes and resolves the rows. Later ones get copies of those results."""
 
     def __init__(self) -> None:
-        self.results: list[Result] = []
+        self.batches: list[bytes] = []
         self.seconds = {"resolving": 0.0, "replaying": 0.0}
 
     def _timed(self, account: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -61,14 +61,20 @@ class _Replay:
 
     def _stand_ins(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
         """For `tokenize` and `resolve_many`."""
-        fresh, lazily = self._timed("replaying", _fresh), Resolver.resolve_many
-        if self.results:
-            documents, results = (result.document for result in self.results), iter(self.results)
-            return lambda *_: next(documents), lambda _, batch, **options: fresh(islice(results, len(batch)))
+        if self.batches:
+            waiting: list[Result] = []
+            stored = chain.from_iterable(map(self._timed("replaying", pickle.loads), self.batches))
+
+            def next_document(*_: Any) -> Any:
+                waiting.append(next(stored))
+                return waiting[-1].document
+
+            return next_document, lambda *_, **options: [waiting.pop(0) for _ in range(len(waiting))]
+        lazily, store = Resolver.resolve_many, self._timed("replaying", pickle.dumps)
         at_once = self._timed("resolving", lambda *arguments, **options: list(lazily(*arguments, **options)))
 
         def resolve(*arguments: Any, **options: Any) -> Any:
-            self.results += fresh(results := at_once(*arguments, **options))
+            self.batches.append(store(results := at_once(*arguments, **options)))
             return results
 
         return self._timed("resolving", records.tokenize), resolve
@@ -82,12 +88,6 @@ class _Replay:
             app(arguments, standalone_mode=False)
             gc.set_threshold(*thresholds)
             return (process_time() - sum(self.seconds.values()) - start) / self.seconds["resolving"]
-
-
-def _fresh(results: Iterable[Result]) -> list[Result]:
-    copies = [replace(result, details=replace(result.details)) for result in results]
-    gc.freeze()  # a real run keeps no results, so these must not slow the collector
-    return copies
 
 
 def tables(language: str = "id", count: int = ROWS) -> Rows:
@@ -104,4 +104,3 @@ def tables(language: str = "id", count: int = ROWS) -> Rows:
                 " ".join([f"{language}: {count:,} rows of {_WORDS_IN_ROW} words, {source} to {target}", *options]),
                 f"resolving {count / replay.seconds['resolving']:,.0f} rows/s, all else {share:.1%} of that",
             )
-    gc.unfreeze()
