@@ -129,7 +129,8 @@ class Names:
         )
 
     def _says_something(self, span: Span) -> bool:
-        return any(map(self._has_content, self.passage.words[span[0] : span[1]]))
+        words = self.passage.words
+        return self._has_content(words[span[1] - 1]) or any(map(self._has_content, words[span[0] : span[1]]))
 
     def key(self, span: Span) -> frozenset[str]:
         return self._key(self.passage.words[span[0] : span[1]])

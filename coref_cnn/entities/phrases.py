@@ -1,7 +1,7 @@
 """The part of a mention that names its entity: without titles, appositions, asides and a final possessive."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
@@ -192,15 +192,17 @@ class Phrases:
 
     def is_proper(self, span: Span, clues: Clues) -> bool:
         start, end = span
-        determiners = self.language.determiners
+        determiners, first = self.language.determiners, self.words[start]
         if (last := self.words[end - 1]).isalpha() and last.islower() and (last not in determiners or end - start == 1):
             return False
         if end - start == 1 and last.isalpha():
             return not (last.lower() in determiners or self.language.pronoun(last) or self.is_common(span, clues))
-        words = list(filter(self.may_be_in_name, self.words[start:end]))
+        words: Sequence[str] = first, last
+        if not (self.may_be_in_name(first) and self.may_be_in_name(last)):
+            words = list(filter(self.may_be_in_name, self.words[start:end]))
         if not words or words[0].islower() or words[-1].islower() or self.language.pronoun(words[0]):
             return False
-        return words[0] != self.words[start] or not self.is_common(span, clues)
+        return words[0] != first or not self.is_common(span, clues)
 
     def _is_quoted(self, start: int, end: int) -> bool:
         return (

@@ -19,14 +19,18 @@ OF_OTHER_INPUT = Header("", (KEY, "text", "fields"), 1)  # for documents that co
 to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
 
-class Staged(msgspec.Struct, array_like=True):
+class Staged(msgspec.Struct, array_like=True, gc=False):
     """One document's share of a Parquet file that is still to be written."""
 
-    added: list[list[Any]]  # for each of its rows
-    cells: list[str | None]  # its own, apart from those that are to be copied from this row of a Parquet file:
+    rows: list[msgspec.Raw]  # JSON objects, for Arrow to read: the cells by their places, counted from 0
+    # Before those come the cells that are to be copied from this row of a Parquet file:
     path: str = ""
     number: int = 0
     checksum: int = 0  # of the text
+
+
+def _staged(own: Sequence[Any], added: list[list[Any]], *source: Any) -> str:
+    return to_json([[dict(enumerate([*own, *more])) for more in added], *source]).decode() + "\n"
 
 
 @dataclass(frozen=True)
@@ -85,12 +89,12 @@ class Layout:
     def rows(self, result: Result, added: list[list[Any]], row: Row | None, fields: Mapping[str, Any]) -> str:
         """Lines of CSV or TSV. For Parquet, a line of JSON, which `parquet.write` takes when all are there."""
         if self.format == "parquet" and row and row.header.types:
-            own = list(row.cells[len(row.cells) - row.header.from_folders :])
-            return to_json(Staged(added, own, row.header.path, row.number, crc32(result.text.encode()))).decode() + "\n"
+            in_folders = row.cells[len(row.cells) - row.header.from_folders :]
+            return _staged(in_folders, added, row.header.path, row.number, crc32(result.text.encode()))
         cells = row.cells if row else (result.document.key, result.text, to_json(fields).decode() if fields else None)
         own = list(map(cells.__getitem__, self.kept))
         if self.format == "parquet":
-            return to_json(Staged(added, own)).decode() + "\n"
+            return _staged(own, added)
         if not row or row.header.types:
             own = list(map(_as_text if row else _as_inert_text, own))  # without a row, these too are of our making
         separator, line_end = self._separator, self.header.line_end

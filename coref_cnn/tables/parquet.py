@@ -13,6 +13,7 @@ from zlib import crc32
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.json import ParseOptions, ReadOptions, read_json
 
 from coref_cnn.common.errors import CorefError
 from coref_cnn.common.files import unpacked
@@ -23,6 +24,8 @@ from coref_cnn.tables.rows import Header, Row, TableOptions, text_column
 _BATCH_ROWS = 256
 _BUFFER_BYTES = 2**20
 _GROUP_BYTES = 2**25
+_MOST_JSON_BYTES = 2**31 - 1  # that Arrow parses at once
+_decode = msgspec.json.Decoder(Staged).decode
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.binary_view())
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -121,7 +124,7 @@ def write(layout: Layout, staged: Path, target: Path) -> None:
     schema = pa.schema([field.with_name(name) for field, name in zip(fields, names, strict=True)], metadata)
     with staged.open("rb") as lines, pq.ParquetWriter(target, schema) as writer:
         group, size = [], 0
-        for batch in _batches(map(msgspec.json.Decoder(Staged).decode, lines), layout, schema):
+        for batch in _batches(map(_decode, lines), layout, schema):
             group.append(batch)
             if (size := size + batch.nbytes) >= _GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
@@ -133,11 +136,10 @@ def write(layout: Layout, staged: Path, target: Path) -> None:
 def _stored_schema(header: Header, staged: Path) -> pa.Schema:
     """That of the inputs. A column that is empty in one of them may have no type there."""
     with staged.open("rb") as lines:
-        sources = map(msgspec.json.Decoder(tuple[msgspec.Raw, msgspec.Raw, str, int, int]).decode, lines)
-        paths = dict.fromkeys(source[2] for source in sources)
+        paths = {document.path for document in map(_decode, lines)}
     with _reopened(header.path) as file:
         schema = file.schema_arrow
-    for path in paths.keys() - {header.path}:
+    for path in sorted(paths - {header.path}):
         with _reopened(path) as file:
             for place, (known, field) in enumerate(zip(list(schema), file.schema_arrow, strict=False)):
                 if pa.types.is_null(known.type) or field.nullable > known.nullable:
@@ -150,13 +152,20 @@ def _stored_schema(header: Header, staged: Path) -> pa.Schema:
 
 
 def _batches(documents: Iterable[Staged], layout: Layout, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    def batch(own: Sequence[pa.Array], rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
-        others = map(pa.array, zip(*rows, strict=True), schema.types[len(own) :])
-        return pa.RecordBatch.from_arrays([*own, *others], schema=schema)
+    def batch(own: Sequence[pa.Array], rows: Sequence[msgspec.Raw]) -> pa.RecordBatch:
+        lines, rest = b"\n".join(rows), [(str(place), kind) for place, kind in enumerate(schema.types[len(own) :])]
+        others = read_json(
+            pa.BufferReader(lines),
+            ReadOptions(use_threads=False, block_size=min(len(lines) + 1, _MOST_JSON_BYTES)),
+            ParseOptions(explicit_schema=pa.schema(rest)),
+        )
+        return pa.RecordBatch.from_arrays(
+            [*own, *(column.combine_chunks() for column in others.columns)], schema=schema
+        )
 
-    for path, run in groupby((document for document in documents if document.added), lambda document: document.path):
+    for path, run in groupby((document for document in documents if document.rows), lambda document: document.path):
         if not path:
-            rows = (document.cells + more for document in run for more in document.added)
+            rows = (row for document in run for row in document.rows)
             while some := list(islice(rows, _BATCH_ROWS)):
                 yield batch([], some)
             continue
@@ -174,7 +183,7 @@ def _take(column: pa.Array, places: list[int]) -> pa.Array:
 
 def _with_source_rows(
     documents: Iterator[Staged], path: str, text: int
-) -> Iterator[tuple[pa.RecordBatch, list[int], list[list[Any]]]]:
+) -> Iterator[tuple[pa.RecordBatch, list[int], list[msgspec.Raw]]]:
     """Batches of the input, with the places in each that are written and the cells to add to those."""
     changed = CorefError(f"{path} has changed during this run; run the command again")
     document = next(documents, None)
@@ -184,13 +193,13 @@ def _with_source_rows(
             for source in file.iter_batches(_BATCH_ROWS, use_threads=False):
                 texts = _as_bytes(source.column(text))
                 places: list[int] = []
-                added: list[list[Any]] = []
+                added: list[msgspec.Raw] = []
                 while document and last < document.number <= first + len(source):
                     place = document.number - 1 - first
                     if crc32(texts[place] or b"") != document.checksum:
                         raise changed
-                    places += [place] * len(document.added)
-                    added += [document.cells + more for more in document.added]
+                    places += [place] * len(document.rows)
+                    added += document.rows
                     last, document = document.number, next(documents, None)
                 if places:
                     yield source, places, added

@@ -17,6 +17,7 @@ from benchmarks.measuring import Rows, texts
 from coref_cnn import Result
 from coref_cnn.bulk import records
 from coref_cnn.cli import GC_THRESHOLD, app
+from coref_cnn.resolving import result
 from coref_cnn.resolving.resolver import Resolver
 from coref_cnn.tables import delimited
 
@@ -48,7 +49,7 @@ class _Replay:
 
     def __init__(self) -> None:
         self.batches: list[bytes] = []
-        self.seconds = {"resolving": 0.0, "replaying": 0.0}
+        self.seconds = {"resolving": 0.0, "replaying": 0.0, "links": 0.0}
 
     def _timed(self, account: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
@@ -79,15 +80,24 @@ class _Replay:
 
         return self._timed("resolving", records.tokenize), resolve
 
-    def share(self, arguments: list[str]) -> float:
-        """The command's CPU time apart from tokenizing and resolving, over the time of those."""
+    def shares(self, arguments: list[str]) -> tuple[float, float]:
+        """Over the CPU time of tokenizing and resolving: the rest of the command's, and that of JSON's `links` alone."""
         tokenize, resolve = self._stand_ins()
-        with patch.object(Resolver, "resolve_many", resolve), patch.object(records, "tokenize", tokenize):
-            start, thresholds = process_time() - sum(self.seconds.values()), gc.get_threshold()
+        self.seconds["links"] = 0.0
+        with (
+            patch.object(Resolver, "resolve_many", resolve),
+            patch.object(records, "tokenize", tokenize),
+            patch.object(result, "_written_links", self._timed("links", result._written_links)),
+        ):
+            start, thresholds = self._own_time(), gc.get_threshold()
             gc.set_threshold(GC_THRESHOLD)
             app(arguments, standalone_mode=False)
             gc.set_threshold(*thresholds)
-            return (process_time() - sum(self.seconds.values()) - start) / self.seconds["resolving"]
+        resolving = self.seconds["resolving"]
+        return (self._own_time() - start) / resolving, self.seconds["links"] / resolving
+
+    def _own_time(self) -> float:
+        return process_time() - self.seconds["resolving"] - self.seconds["replaying"]
 
 
 def tables(language: str = "id", count: int = ROWS) -> Rows:
@@ -99,8 +109,9 @@ def tables(language: str = "id", count: int = ROWS) -> Rows:
         app([*command, "--text", "", "-o", str(folder / "loaded.jsonl")], standalone_mode=False)
         for source, target, options in _RUNS:
             files = (str(folder / f"in.{source}"), "--column", "text", "-o", str(folder / f"out.{target}"))
-            share = replay.share([*command, *files, *options])
+            share, links = replay.shares([*command, *files, *options])
             yield (
                 " ".join([f"{language}: {count:,} rows of {_WORDS_IN_ROW} words, {source} to {target}", *options]),
-                f"resolving {count / replay.seconds['resolving']:,.0f} rows/s, all else {share:.1%} of that",
+                f"resolving {count / replay.seconds['resolving']:,.0f} rows/s, all else {share:.1%} of that"
+                + f", or {share - links:.1%} without the links" * bool(links),
             )
