@@ -13,6 +13,7 @@ from coref_cnn.clustering.choice import support
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document, Span, reading_order
 from coref_cnn.common.errors import CorefError
+from coref_cnn.common.memory import release_freed_memory
 from coref_cnn.config.settings import Clustering, Share
 from coref_cnn.formats.jsonl import read_spans
 
@@ -65,16 +66,19 @@ class LinkDetails:
         anaphor = self.table.anaphor[rows]
         return rows[np.arange(len(rows)) - anaphor.searchsorted(anaphor) < count]
 
-    def to_json(self, spans: Sequence[Any], runners_up: int) -> list[dict[str, Any]]:
-        """`spans` says how each mention is written."""
-        if not self.chosen.any():
-            return []
-        table, links = self.table, []
+    def _written_rows(self, runners_up: int) -> Array:
+        table = self.table
         other = ~self.chosen  # these follow the chosen links, the likeliest and then the nearest first
         rows = np.lexsort((-table.antecedent * other, -table.probability * other, other, table.anaphor))
         first = table.anaphor.searchsorted(table.anaphor)  # sorting leaves each anaphor's rows where they were
         chosen = np.bincount(table.anaphor, self.chosen)[table.anaphor]
-        rows = rows[(chosen > 0) & (np.arange(len(rows)) - first - chosen < runners_up)]
+        return rows[(chosen > 0) & (np.arange(len(rows)) - first - chosen < runners_up)]
+
+    def to_json(self, spans: Sequence[Any], runners_up: int) -> list[dict[str, Any]]:
+        """`spans` says how each mention is written."""
+        if not self.chosen.any():
+            return []
+        rows, links = self._written_rows(runners_up), []
         for is_chosen, (anaphor, antecedent, probability, backing) in zip(
             self.chosen[rows].tolist(), self.rows(rows, _DIGITS), strict=True
         ):
@@ -83,6 +87,7 @@ class LinkDetails:
                 links.append({"anaphor": spans[anaphor], **link})
             else:
                 links[-1].setdefault("runners_up", []).append(link)
+        release_freed_memory(len(self.table))
         return links
 
     @classmethod

@@ -26,9 +26,9 @@ from coref_cnn.nn.network import Network
 from coref_cnn.resolving.decoding import Scored
 
 MIN_PROBABILITY = 1e-3  # a less probable link is left out of the table
-_CPU_BATCH = (2048, 2**15)  # tokens and pairs at a time: what fits the processor's cache
+_CPU_BATCH = (4096, 2**15)  # tokens and pairs at a time: more would outgrow the processor's cache
 _HEAD_ROWS = 4096
-_MAX_GROWTH = 16  # of the buffer of mention vectors, at one time
+_FAIR_SAMPLE = 1 / 32  # of a text, from which to tell how many mentions it has
 _GPU_BATCH = (2**16, 2**19)
 _NO_LINKS = (np.zeros(0, dtype=np.int64),) * 2 + (np.zeros(0),) * 2
 _NO_VECTORS = torch.zeros(0, 0)
@@ -194,7 +194,9 @@ class _Rows:
             self.buffer, self.size = rows, stop
             return
         if stop > len(self.buffer):
-            expected = stop if share_read == 1 else int(stop * min(1.5 / share_read, _MAX_GROWTH))
+            # Growing holds the rows twice, so it should be over early. Rows that are never written cost a CPU nothing.
+            room = 1 if share_read == 1 else 1.5 if share_read >= _FAIR_SAMPLE else 2 * _FAIR_SAMPLE
+            expected = int(stop * room / share_read)
             grown = rows.new_empty(expected, rows.shape[1])
             if self.size:
                 grown[: self.size] = self.buffer[: self.size]

@@ -34,7 +34,6 @@ from coref_cnn.resolving.result import Result
 from coref_cnn.tables.series import documents_of
 
 Input = str | Sequence[Sequence[str]] | Mapping[str, Any] | Document
-_LONG_DOCUMENT = 2**17  # tokens
 
 
 if sys.platform != "win32":
@@ -151,8 +150,7 @@ class Resolver:
                     result = replace(
                         result, document=replace(result.document, source=document.source, governors=document.governors)
                     )
-                if len(document.tokens) > _LONG_DOCUMENT:
-                    release_freed_memory()
+                release_freed_memory(len(document.tokens))
                 yield result
 
     def _with_language_check(self, documents: Iterable[Document]) -> Iterator[Document]:
