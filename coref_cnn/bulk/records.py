@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +26,20 @@ _RAW_DECODER = msgspec.json.Decoder(dict[str, msgspec.Raw])  # raw, so that no n
 
 
 def from_row(row: Row, language: Language) -> tuple[Document, Fields]:
-    header = row.header
-    fields = dict(zip(_field_names(header.names), row.cells, strict=True))
-    text = row.cells[header.text] or ""
-    if header.names[header.text] == "text":
-        del fields["text"]
-    key = fields.pop(KEY) if isinstance(fields.get(KEY), str) else _made_up_key(header.path, row.number, header.folders)
-    return tokenize(text, language, key), _renamed(fields)
+    header, cells = row.header, row.cells
+    key_place = header.names.index(KEY) if KEY in header.names else -1
+    has_key = key_place >= 0 and isinstance(cells[key_place], str)
+    key = cells[key_place] if has_key else _made_up_key(header.path, row.number, header.folders)
+    names, is_kept = _fields(header.names, header.text, has_key)
+    return tokenize(cells[header.text] or "", language, key), dict(zip(names, compress(cells, is_kept), strict=True))
 
 
-@lru_cache(maxsize=1)
-def _field_names(columns: tuple[str, ...]) -> list[str]:
-    return free_names(columns, (), _RENAMED)
+@lru_cache(maxsize=2)
+def _fields(columns: tuple[str, ...], text: int, has_key: bool) -> tuple[list[str], list[bool]]:
+    """The names of a row's own fields, and which columns those are."""
+    names = free_names(columns, (), _RENAMED)
+    is_kept = [not ((name == "text" and columns[text] == "text") or (name == KEY and has_key)) for name in names]
+    return free_names(compress(names, is_kept), _RESERVED, _RENAMED), is_kept
 
 
 def from_line(line: str, language: Language, path: str, index: int, column: str | None) -> tuple[Document, Fields]:

@@ -82,10 +82,11 @@ class LinkDetails:
         for is_chosen, (anaphor, antecedent, probability, backing) in zip(
             self.chosen[rows].tolist(), self.rows(rows, _DIGITS), strict=True
         ):
-            link = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
             if is_chosen:
-                links.append({"anaphor": spans[anaphor], **link})
+                later, earlier = spans[anaphor], spans[antecedent]
+                links.append({"anaphor": later, "antecedent": earlier, "probability": probability, "support": backing})
             else:
+                link = {"antecedent": spans[antecedent], "probability": probability, "support": backing}
                 links[-1].setdefault("runners_up", []).append(link)
         release_freed_memory(len(self.table))
         return links

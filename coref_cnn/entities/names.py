@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -70,6 +70,19 @@ class Named(Struct, gc=False):
         return structs.replace(self, form=form, source=source, core=self.cores[source])
 
 
+class Listed(Struct, gc=False):
+    """An entity as a result lists it, but in tokens."""
+
+    name: str
+    type: str | None
+    mentions: Sequence[Span]
+    aliases: list[str]
+    form: Form
+
+    def to_json(self, mentions: list[Any]) -> dict[str, Any]:
+        return {"name": self.name, "type": self.type, "mentions": mentions, "aliases": self.aliases, "form": self.form}
+
+
 class Names:
     def __init__(self, passage: Passage, possessive: Mapping[int, bool], lone: Mapping[Span, str | None]) -> None:
         """`lone` are the names that the model found in no chain, with their types."""
@@ -108,7 +121,7 @@ class Names:
         if not cores:
             return Named(mentions, pronouns, kind, clues, "pronoun", mentions[0], mentions[0], {}, [], set(), {}, third)
         if len(cores) == 1:
-            source, anchors = next(iter(cores)), set(cores)
+            (source,) = anchors = set(cores)
             wordings: dict[Span, Wording] = {source: source}
         else:
             keys, wordings = {}, {}
@@ -161,28 +174,39 @@ class Names:
 
     def spelling(self, named: Named, replaced: dict[int, tuple[int, str]] | None = None) -> str:
         """The name as it would be written inside a sentence."""
-        start, end = named.core
-        is_proper = named.form == "name" and self.phrases.may_be_in_name(self.passage.words[start])  # unlike "The"
-        if is_proper or named.form == "pronoun" or (replaced and start in replaced):
-            return self.passage.spelled(start, end, replaced)
+        if named.form == "pronoun" or (replaced and named.core[0] in replaced):
+            return self.passage.spelled(*named.core, replaced)
+        if named.form == "name" and not replaced:
+            return self._proper_name(named.core, named.clues)
         return self._in_sentence(named.core, named.clues, replaced)
+
+    def _proper_name(self, core: Span, clues: Clues) -> str:
+        start, end = core
+        keeps_capital = self.phrases.may_be_in_name(self.passage.words[start])  # unlike "The"
+        return self.passage.spelled(start, end) if keeps_capital else self._in_sentence(core, clues)
 
     def _in_sentence(self, core: Span, clues: Clues, replaced: dict[int, tuple[int, str]] | None = None) -> str:
         name = self.passage.spelled(core[0], core[1], replaced)
         return name[0].lower() + name[1:] if self.phrases.is_common(core, clues) else name
 
-    def aliases(self, named: Named, name: str) -> list[str]:
+    def listed(self, named: Named) -> Listed:
+        name = self.spelling(named)
+        aliases = self._aliases(named, name) if named.form == "name" else []
+        return Listed(name, named.type, named.mentions, aliases, named.form)
+
+    def _short_form(self, core: Span, clues: Clues, name: str) -> list[str]:
+        alias = self._in_brackets(core, clues)
+        return [alias] if alias and alias.lower() != name.lower() else []
+
+    def _aliases(self, named: Named, name: str) -> list[str]:
         """Its other names: short forms in brackets, and those of other mentions."""
-        if named.form != "name":
-            return []
         if len(named.proper) == 1:
-            alias = self._in_brackets(named.core, named.clues)
-            return [alias] if alias and alias.lower() != name.lower() else []
+            return self._short_form(named.core, named.clues, name)
         spellings = {name.lower(): name}
         words, cores = self.passage.words, list(map(named.cores.__getitem__, named.proper))
         for core in {words[core[0] : core[1]]: core for core in cores}.values():
             if core != named.core and not self.titles.has_role(*core):
-                spellings.setdefault((alias := self._in_sentence(core, named.clues)).lower(), alias)
+                spellings.setdefault((alias := self._proper_name(core, named.clues)).lower(), alias)
         for core in cores:
             if alias := self._in_brackets(core, named.clues):
                 spellings.setdefault(alias.lower(), alias)
@@ -206,7 +230,7 @@ class Names:
         is_own = is_made_of or alias.partition(" ")[0] in clues.openers
         return alias if is_own and any(map(str.isupper, alias)) else ""
 
-    def seen_once(self) -> Iterator[Named]:
+    def seen_once(self) -> Iterator[Listed]:
         """The lone names, outermost first, without those that only repeat a part of another."""
         taken: set[int] = set()
         for named in self.of_clusters:
@@ -224,7 +248,8 @@ class Names:
                 continue
             if self.language.conjunctions.isdisjoint(passage.words[start:end]) and not self.titles.has_role(start, end):
                 taken.update(range(start, end))
-            yield Named([span], [None], kind, clues, "name", span, core, {span: core}, [span], {span}, {span: span})
+            name = self._proper_name(core, clues)
+            yield Listed(name, kind, (span,), self._short_form(core, clues, name), "name")
 
     def _is_doubtful(self, start: int, kind: str | None) -> bool:
         """One word at the start of a sentence has a capital whatever it is."""

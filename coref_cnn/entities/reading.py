@@ -1,9 +1,6 @@
 """One result's entities and edits, each worked out when it is first wanted."""
 
 from collections.abc import Collection
-from typing import Any
-
-from msgspec import Struct
 
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.document import Document
@@ -11,26 +8,10 @@ from coref_cnn.common.errors import CorefError
 from coref_cnn.entities.confidence import Judgement
 from coref_cnn.entities.edits import Change, Editor
 from coref_cnn.entities.evidence import Evidence, Recorded
-from coref_cnn.entities.names import Named, Names
+from coref_cnn.entities.names import Listed, Names
 from coref_cnn.entities.passage import Passage
 from coref_cnn.features.mention_types import MENTION_TYPES, broad_type
 from coref_cnn.languages.base import Language
-
-
-class Listed(Struct, gc=False):
-    named: Named
-    name: str
-    aliases: list[str]
-
-    def to_json(self, mentions: list[Any]) -> dict[str, Any]:
-        named = self.named
-        return {
-            "name": self.name,
-            "type": named.type,
-            "mentions": mentions,
-            "aliases": self.aliases,
-            "form": named.form,
-        }
 
 
 def types_named(types: str | Collection[str], model_gives_types: bool) -> frozenset[str]:
@@ -77,23 +58,19 @@ class Reading:
     def entities(self) -> list[Listed]:
         """A lone name that is already listed adds nothing."""
         if self._entities is None:
-            entities = list(map(self._listed, self.names.of_clusters))
-            self._entities = self._with_lone_names(entities) if self.names.lone else entities
+            self._entities = list(map(self.names.listed, self.names.of_clusters))
+            if self.names.lone:
+                self._add_lone_names(self._entities)
         return self._entities
 
-    def _with_lone_names(self, entities: list[Listed]) -> list[Listed]:
+    def _add_lone_names(self, entities: list[Listed]) -> None:
         known: set[str] = set()
         for entity in entities:
             known.update(entity.aliases, (entity.name,))
-        for entity in map(self._listed, self.names.seen_once()):
+        for entity in self.names.seen_once():
             if entity.name not in known:
                 known.update(entity.aliases, (entity.name,))
                 entities.append(entity)
-        return entities
-
-    def _listed(self, named: Named) -> Listed:
-        name = self.names.spelling(named)
-        return Listed(named, name, self.names.aliases(named, name))
 
     def changes(
         self, all_mentions: bool, min_probability: float | None, types: str | Collection[str] | None, brackets: bool

@@ -216,7 +216,7 @@ def to_record(document: Document) -> dict[str, Any]:
             mentions = [span for cluster in clusters for span in cluster]
             record |= jsonl_irregular.to_fields(document, whole, partial(written_spans, document))
         written = dict(zip(mentions, written_spans(document, mentions), strict=True))
-        record["clusters"] = [[written[span] for span in cluster] for cluster in clusters]
+        record["clusters"] = [list(map(written.__getitem__, cluster)) for cluster in clusters]
         if document.key_clusters is not None:
             record["predicted_clusters"] = record["clusters"]
             record["clusters"] = [written_spans(document, cluster) for cluster in document.key_clusters]

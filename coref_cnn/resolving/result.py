@@ -149,9 +149,8 @@ class Result:
         """One for each cluster, in their order; then the names that are in no cluster."""
         entities = []
         for listed, cluster in zip_longest(self.reading.entities, self.clusters):
-            named = listed.named
-            mentions = list(cluster or map(self._mention_at, named.mentions))
-            entities.append(Entity(listed.name, named.type, mentions, listed.aliases, named.form))
+            mentions = list(cluster or map(self._mention_at, listed.mentions))
+            entities.append(Entity(listed.name, listed.type, mentions, listed.aliases, listed.form))
         return entities
 
     @property
@@ -247,7 +246,7 @@ def to_dicts(results: Sequence[Result], runners_up: int) -> list[dict[str, Any]]
         record = jsonl.to_record(document)
         record["language"] = result.language
         record["entities"] = [
-            listed.to_json(jsonl.written_spans(document, listed.named.mentions)) for listed in reading.entities
+            listed.to_json(jsonl.written_spans(document, listed.mentions)) for listed in reading.entities
         ]
         record["links"], record["evidence"] = links, reading.recorded().to_json(document)
         records.append(record)

@@ -51,7 +51,7 @@ class Asked:
 
     def entities(self) -> list[dict[str, Any]]:
         return [
-            listed.to_json(cluster or self._mentions(listed.named.mentions))
+            listed.to_json(cluster or self._mentions(listed.mentions))
             for listed, cluster in zip_longest(self.reading.entities, self.clusters())
         ]
 
@@ -88,9 +88,7 @@ def mention_rows(result: Result) -> list[list[Any]]:
         links[tuple(spans[table.anaphor.item(row)])] = text[start:end], round(table.probability.item(row), 4)
     rows = []
     for number, listed in enumerate(result.reading.entities):
-        for span in listed.named.mentions:
+        for span in listed.mentions:
             start, end = characters(*span)
-            rows.append(
-                [number, listed.name, text[start:end], start, end, listed.named.type, *links.get(span, _NO_LINK)]
-            )
+            rows.append([number, listed.name, text[start:end], start, end, listed.type, *links.get(span, _NO_LINK)])
     return rows

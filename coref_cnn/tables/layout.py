@@ -92,7 +92,7 @@ class Layout:
             in_folders = row.cells[len(row.cells) - row.header.from_folders :]
             return _staged(in_folders, added, row.header.path, row.number, crc32(result.text.encode()))
         cells = row.cells if row else (result.document.key, result.text, to_json(fields).decode() if fields else None)
-        own = list(map(cells.__getitem__, self.kept))
+        own: list[Any] = list(map(cells.__getitem__, self.kept))
         if self.format == "parquet":
             return _staged(own, added)
         if not row or row.header.types:

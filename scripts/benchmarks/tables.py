@@ -81,7 +81,7 @@ class _Replay:
         return self._timed("resolving", records.tokenize), resolve
 
     def shares(self, arguments: list[str]) -> tuple[float, float]:
-        """Over the CPU time of tokenizing and resolving: the rest of the command's, and that of JSON's `links` alone."""
+        """The command's other CPU time, and that of JSON's `links` alone, over that of tokenizing and resolving."""
         tokenize, resolve = self._stand_ins()
         self.seconds["links"] = 0.0
         with (
