@@ -49,6 +49,7 @@ class _Replay:
 
     def __init__(self) -> None:
         self.batches: list[bytes] = []
+        self.held: list[Any] = []
         self.seconds = {"resolving": 0.0, "replaying": 0.0, "links": 0.0}
 
     def _timed(self, account: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,11 +61,17 @@ class _Replay:
 
         return call
 
+    def _load(self, batch: bytes) -> list[Result]:
+        """The copies share no words or arrays, as real results do, so freeing those is a cost of replaying too."""
+        results: list[Result] = pickle.loads(batch)
+        self.held = [(own.document, own.details, own.evidence) for own in results]
+        return results
+
     def _stand_ins(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
         """For `tokenize` and `resolve_many`."""
         if self.batches:
             waiting: list[Result] = []
-            stored = chain.from_iterable(map(self._timed("replaying", pickle.loads), self.batches))
+            stored = chain.from_iterable(map(self._timed("replaying", self._load), self.batches))
 
             def next_document(*_: Any) -> Any:
                 waiting.append(next(stored))
