@@ -30,7 +30,8 @@ from coref_cnn.training.scored_split import score_split
 from coref_cnn.training.stages import Stages
 from coref_cnn.training.tuning import best_threshold, tune
 
-CLASSIFIERS = ("mlp", "svm")
+PAPERS_CLASSIFIERS = ("mlp", "svm")  # only these get the members that supp_bf_2 needs: nine more CNNs are too dear
+CLASSIFIERS = (*PAPERS_CLASSIFIERS, "proposed")
 ERROR_CLUSTERERS = ("best_first", "supp_bf")
 FOLDS = 5
 # An epoch of COIN has three times the steps of one of idnews.
@@ -42,7 +43,7 @@ _corpus = cache(load_corpus)
 def measure_clusterers(members_from: Path | None, job: TrainJob) -> dict[str, Any]:
     """For each clusterer, its development score and the counts of each test document.
 
-    A model that trains its own members is saved, for the other seeds to borrow them.
+    The first seed's model is saved: the other seeds borrow its members, if it has any.
     """
     corpus, device = _corpus(job.data, job.data.language), prepare_device(job)
     with TemporaryDirectory() as progress:
@@ -56,7 +57,7 @@ def measure_clusterers(members_from: Path | None, job: TrainJob) -> dict[str, An
     dev = Development([scored])
     tuned = tune(dev, replace(model.decoding, sieve=rules_named(job.sieve)), 0.0, job.sieve == "auto")
     figures: dict[str, Any] = {"sieve": tuned.sieve}
-    for name in CHOICES:
+    for name in (name for name in CHOICES if model.members or name != "supp_bf_2"):
         _, decoding = best_threshold(dev, replace(tuned, clustering=paper_settings(name, threshold=None)))
         pairs = [(key, result.document) for key, result in zip(test.keys, test.results(decoding), strict=True)]
         figures[name] = {
@@ -95,7 +96,7 @@ def plan(arguments: Namespace) -> tuple[dict[tuple[str, str, str], list[Run]], l
             detector = arguments.output / f"{corpus}-{mentions}-{CLASSIFIERS[0]}" / first.name
             if borrows := mentions == "predicted" and folder != detector:  # a fold's runs link the same mentions
                 overrides.append(f"detector_from={detector}")
-            if seed > 1:
+            if seed > 1 or model not in PAPERS_CLASSIFIERS:
                 overrides.append("clustering=best_first")
             measure = partial(measure_clusterers, first if seed > 1 else None)
             run = Run(folder, [*overrides, *arguments.overrides], measure)
@@ -138,8 +139,14 @@ def scores(runs: list[Run], clusterer: str, metric: str = "conll") -> list[float
 
 def gain(runs: list[Run], clusterer: str, baseline: str = "best_first") -> str:
     """With the p of the paper's t-test."""
+    if clusterer not in runs[0].results:
+        return ""
     outcome = compare_counts(counts(runs, baseline), counts(runs, clusterer))
     return f"{outcome['difference']:+.2f} (p {outcome['t_test']['p']:.2f})"
+
+
+def mean_on_dev(runs: list[Run], clusterer: str) -> str:
+    return f"{mean(run.results[clusterer]['dev'] for run in runs):.2f}" if clusterer in runs[0].results else ""
 
 
 def tables(arguments: Namespace) -> str:
@@ -151,10 +158,14 @@ def tables(arguments: Namespace) -> str:
         [*row, spread(scores(runs, "best_first")), *(gain(runs, name) for name in others)] for row, runs in rows.items()
     ]
     dynamic = [[*row, *(gain(runs, name, "supp_bf") for name in variants)] for row, runs in rows.items()]
-    on_dev = [f"{mean(run.results[name]['dev'] for runs in stages for run in runs):.2f}" for name in CHOICES]
+    by_model = {
+        model: [run for row in rows if row[-1] == model for run in rows[row]] for model in arguments.classifiers
+    }
+    on_dev = [[model, *(mean_on_dev(runs, name) for name in CHOICES)] for model, runs in by_model.items()]
     details = [
         [*row, name, *(spread(scores(runs, name, metric)) for metric in (*CONLL_METRICS, "conll"))]
         for (row, runs), name in product(rows.items(), CHOICES)
+        if name in runs[0].results
     ]
     errors = [[*row, side, *error_cells(runs, side)] for side in SIDES for row, runs in error_rows.items()]
     header = ["Corpus", "Mentions", "Classifier"]
@@ -165,8 +176,8 @@ def tables(arguments: Namespace) -> str:
             markdown([[*header, *CHOICES], *gains]),
             "The gain of each dynamic λ on supp_bf\n",
             markdown([[*header, *variants], *dynamic]),
-            "Mean CoNLL F1 of all those runs on their development documents\n",
-            markdown([list(CHOICES), on_dev]),
+            "Mean CoNLL F1 of each classifier's runs on their development documents\n",
+            markdown([["Classifier", *CHOICES], *on_dev]),
             "Link errors by anaphor type on the held-out folds, predicted mentions, seed 1: "
             "best-first's, and the change with supp_bf\n",
             markdown([["Corpus", "Classifier", "Errors", *ANAPHOR_TYPES], *errors]),
@@ -183,6 +194,6 @@ if __name__ == "__main__":
         "--classifiers",
         nargs="+",
         default=CLASSIFIERS,
-        help=f"the paper's by default; proposed is another. All use the detectors of {CLASSIFIERS[0]}",
+        help=f"all use the detectors of {CLASSIFIERS[0]}",
     )
     main(tables, options)

@@ -206,11 +206,29 @@ def test_the_clustering_table_sums_each_documents_counts_over_the_seeds(tmp_path
     assert script.counts(runs, "supp_bf")["muc"][:, 0].tolist() == [5, 7, 9, 11, 13]
 
 
+def test_the_cnn_trains_no_members_and_its_row_has_no_gain_for_supp_bf_2(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    import clustering_paper as script
+
+    options = script.Namespace(corpora=["coin"], classifiers=script.CLASSIFIERS, seeds=1, output=tmp_path, overrides=[])
+    rows = script.plan(options)[0]
+    clusterers = {
+        model: compose(rows["coin", "gold", model][0].overrides, TrainJob, shared=True).clustering.name
+        for model in ("svm", "proposed")
+    }
+    assert clusterers == {"svm": "supp_bf_2", "proposed": "best_first"}
+    runs = rows["coin", "gold", "proposed"]
+    for fold, run in enumerate(runs):
+        vars(run)["results"] = {"supp_bf": {"dev": 50 + fold}}
+    assert [script.mean_on_dev(runs, name) for name in ("supp_bf", "supp_bf_2")] == ["52.00", ""]
+    assert script.gain(runs, "supp_bf_2") == ""
+
+
 def test_the_error_table_sums_the_first_seeds_folds_on_predicted_mentions(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     import clustering_paper as script
 
-    options = script.Namespace(corpora=["coin"], classifiers=script.CLASSIFIERS, seeds=2, output=tmp_path, overrides=[])
+    options = script.Namespace(corpora=["coin"], classifiers=["mlp", "svm"], seeds=2, output=tmp_path, overrides=[])
     rows = script.plan_errors(script.plan(options)[0])
     assert list(rows) == [("coin", "mlp"), ("coin", "svm")]
     runs = rows["coin", "svm"]
