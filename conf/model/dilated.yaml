@@ -1,4 +1,6 @@
 # @package _global_
+# With gold mentions, a run from the shipped weights has other defaults, which the command line or an experiment overrides:
+# training.optimizer=muon training.epochs=6 clustering.threshold=0.5 singleton_threshold=0.
 defaults:
   - /network@model: dilated
 

@@ -1,13 +1,16 @@
 """AdamW, and optionally Muon for the hidden matrices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from coref_cnn.config.settings import Training
 from coref_cnn.nn.parts import ParameterGroup
+from coref_cnn.nn.precision import has_bfloat16
 
 _LEAST_SIDE = 32  # a narrower layer reads features or gives logits
 
@@ -21,6 +24,13 @@ def hidden_matrices(modules: nn.Module, among: Sequence[Tensor]) -> list[Tensor]
 def _flat(weights: Tensor) -> Tensor:
     """A row for each output. The convolutions are stored channels last, so this is a view of their weights."""
     return weights.movedim(1, -1).flatten(1)
+
+
+class _InFloat32(TorchFunctionMode):
+    """Muon always casts to bfloat16, whose products are many times slower on hardware that lacks them."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})
 
 
 class Optimizer:
@@ -50,8 +60,9 @@ class Optimizer:
             group["lr"] = rate * share
         for weights, view in self.views.items():
             view.grad = None if weights.grad is None else _flat(weights.grad)
-        for part in self.parts:
-            part.step()
+        with _InFloat32() if self.views and not has_bfloat16(self.weights[0].device.type) else nullcontext():
+            for part in self.parts:
+                part.step()
 
     def state_dict(self) -> list[dict[str, Any]]:
         return [part.state_dict() for part in self.parts]

@@ -14,7 +14,7 @@ from coref_cnn.nn.span_model import SpanModel
 from coref_cnn.training.effects import Idle, idle_in_evaluation, idle_in_training
 from coref_cnn.training.exposure import exposure, reading_of, recorded_reading, require_unseen
 from coref_cnn.training.losses import LINK_LOSSES
-from coref_cnn.training.starting_point import vector_sources, warm_source
+from coref_cnn.training.starting_point import vector_sources, warm_source, with_warm_recipe
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +58,8 @@ def plan_training(job: TrainJob) -> Plan:
             learned = read_manifest(source).blueprint.architecture
             assert isinstance(learned, SpanModel)
             job = replace(job, model=replace(job.model, agreement=job.model.agreement or learned.agreement))
+        if job.warm_start and isinstance(job.model, SpanModel):
+            job = with_warm_recipe(job)
     if len(vectors := vector_sources(job)) == 1:
         job = replace(job, vectors=replace(job.vectors, source=vectors.pop()))
     if "training.type_weight" in idle:  # a head that learned nothing would give types at random

@@ -1,9 +1,11 @@
 """What a new network starts from: its word vectors, and perhaps the weights that were trained on them."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace
 
 from coref_cnn.common.document import Document
 from coref_cnn.common.errors import CorefError
@@ -18,6 +20,11 @@ from coref_cnn.nn.network import Network
 from coref_cnn.nn.span_model import SpanModel
 from coref_cnn.vectors.pinned import PINNED, pinned_table
 from coref_cnn.vectors.table import VectorTable
+
+logger = logging.getLogger(__name__)
+
+_WARM_TRAINING = {"optimizer": "muon", "epochs": 6}
+_WARM_THRESHOLD = 0.5  # it beats one that is chosen on a small development split
 
 
 def new_architectures(job: TrainJob) -> dict[str, AnyModel]:
@@ -46,6 +53,21 @@ def warm_source(job: TrainJob) -> str | None:
             ):
                 return name
     return None
+
+
+def with_warm_recipe(job: TrainJob) -> TrainJob:
+    """The defaults of a document model that starts from trained weights. Whatever was given stays."""
+    if job.mentions != "gold":  # the recipe did worse there
+        return job
+    given = {*job.given.own, *job.given.shared}
+    training = {name: value for name, value in _WARM_TRAINING.items() if f"training.{name}" not in given}
+    job = replace(job, training=replace(job.training, **training))
+    logger.info("a warm start: %d epochs of %s", job.training.epochs, job.training.optimizer)
+    decoding_is_open = not any(name.startswith(("clustering.", "singleton_threshold", "spare_names")) for name in given)
+    if decoding_is_open and job.training.loss == "ranking":
+        logger.info("the link threshold is %s and no singletons are excluded, unless given", _WARM_THRESHOLD)
+        job = replace(job, clustering=replace(job.clustering, threshold=_WARM_THRESHOLD), singleton_threshold=0.0)
+    return job
 
 
 def choose_source(job: TrainJob, architecture: AnyModel) -> str:
