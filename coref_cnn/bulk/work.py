@@ -86,11 +86,11 @@ def resolve_batch(batch: Batch, request: Request, device: str, threads: int | No
 
 
 def _resolve_batch(batch: Batch, request: Request, device: str, threads: int | None) -> Outcome:
-    resolver = loaded_resolver(request.model, device)
     if threads:
         import torch
 
         torch.set_num_threads(threads)
+    resolver = loaded_resolver(request.model, device)
     if request.editing.types and (linker := resolver.model.linker):
         types_named(request.editing.types, "types" in linker.tasks)
     readable: list[_Read] = []
