@@ -59,7 +59,7 @@ def test_a_higher_min_probability_only_removes_edits(english):
     assert len(every) == 3 and all(0 < edit.probability < 1 for edit in every)
     for least in [edit.probability for edit in every] + [1]:
         assert result.edits(min_probability=least) == [edit for edit in every if edit.probability >= least]
-    unsure = english.resolve("A customer called. She was angry.")
+    unsure = english.resolve("Tom told Bill that he had won.")  # either could have
     assert unsure.edits() == unsure.edits(min_probability=unsure.min_probability) != unsure.edits(min_probability=0)
 
 

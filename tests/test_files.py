@@ -208,8 +208,14 @@ def test_bad_gzip_is_named(capsys):
 
 @pytest.mark.parametrize("allocate", [np.empty, torch.empty])
 def test_a_record_that_runs_out_of_memory_is_named_and_skipped(monkeypatch, capsys, allocate):
-    render = work._render
-    monkeypatch.setattr(work, "_render", lambda r, *a: allocate(2**58) if r.document.key == "b" else render(r, *a))
+    rendered = work._rendered
+
+    def greedy(batch, results, *others):
+        if any(result.document.key == "b" for result in results):
+            allocate(2**58)
+        return rendered(batch, results, *others)
+
+    monkeypatch.setattr(work, "_rendered", greedy)
     write_text(Path("in.jsonl"), "".join(json.dumps({"doc_key": key, "text": "Ia pergi."}) + "\n" for key in "abcd"))
     assert run(f"{RESOLVE} in.jsonl -o out.jsonl") == 1
     assert "in.jsonl:2: there is not enough memory" in capsys.readouterr().err

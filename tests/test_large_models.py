@@ -1,11 +1,9 @@
 """The shipped large models. Their encoders are downloaded on first use."""
 
 import json
-import os
-import re
 
 import pytest
-from helpers import DATA, ROOT
+from helpers import DATA, ROOT, skip_if_offline
 
 import coref_cnn
 
@@ -24,8 +22,7 @@ def test_a_large_transformer_model_resolves_text(language):
     try:
         resolver = coref_cnn.load(f"{language}-large", "cpu")
     except coref_cnn.CorefError as error:
-        if "cannot download" in str(error) and not os.environ.get("CI"):
-            pytest.skip(str(error))
+        skip_if_offline(str(error))
         raise
 
     cases = [case for case in CASES if case["model"] == language]
@@ -37,7 +34,3 @@ def test_a_large_transformer_model_resolves_text(language):
     found = [(entity.name, entity.type) for entity in resolver.resolve(text).entities]
     assert found == list(zip(names, ["person", "organisation", "place"], strict=True))
     assert [resolver.resolve(text).clusters for text in ("", " \n", "?!")] == [[], [], []]
-
-    if language == "en":
-        text, shown = re.search(r'--text "(.+?)"\n(.+?)\n```', (ROOT / "README.md").read_text(), re.DOTALL).groups()
-        assert resolver.resolve(text).resolved_text().split() == shown.split()

@@ -79,8 +79,8 @@ def test_given_tokens_and_mentions_are_used_as_given(english):
         [["New York", "grew", "."], ["It", "is", "big"]], mentions=[(0, 1), (3, 4)], singletons=True
     )
     assert result.document.tokens[0] == "New York"
-    assert [mention.text for cluster in result.clusters for mention in cluster] == ["New York", "It"]
-    assert [span for cluster in result.to_dict()["clusters"] for span in cluster] == [[0, 0], [3, 3]]
+    assert texts_of(result.clusters) == [["New York", "It"]]
+    assert result.to_dict()["clusters"] == [[[0, 0], [3, 3]]]
     assert texts_of(english.resolve("Anna's here.", mentions=[(0, 3)], singletons=True).clusters) == [["Ann"]]
 
 

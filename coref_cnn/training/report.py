@@ -75,5 +75,5 @@ def format_report(metrics: dict[str, Any]) -> str:
         figures = ", ".join(f"{name} {value:.2f}" for name, value in headlines(scores).items())
         lines.append(f"{scores['title']}, under the same rules: {figures}")
     if metrics["split"] == "dev":
-        lines.append("These are development scores: the thresholds were chosen on the same documents.")
+        lines.append("These are development scores: they flatter if the thresholds were chosen on the same documents.")
     return "\n".join(lines)
