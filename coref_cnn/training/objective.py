@@ -19,7 +19,7 @@ from coref_cnn.nn.detector import select_mentions
 from coref_cnn.nn.network import Network
 from coref_cnn.nn.parts import Encoded, PairScores
 from coref_cnn.nn.span_linker import SpanLinker
-from coref_cnn.nn.tensors import take, tensor
+from coref_cnn.nn.tensors import moved, take, tensor
 from coref_cnn.training.coverage import Known
 from coref_cnn.training.examples import Example, Labels
 from coref_cnn.training.losses import LINK_LOSSES
@@ -62,7 +62,8 @@ class Objective:
         words, labels = read_batch(examples, self.language)
         whole = slice(0, len(words))
         encoded = network.encode(words, whole)
-        losses = self.side_tasks(encoded.states, examples) if self.side_tasks else {}
+        side = self.side_tasks
+        losses = side(encoded.states, moved(side.targets(examples), network.device)) if side else {}
         mention_logits, known = None, Known(examples, words, labels)
         if "detect" in network.tasks:
             labels, mention_logits = self._detect(encoded, words, known, losses)
