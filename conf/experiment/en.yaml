@@ -30,9 +30,4 @@ distillation:
   teacher: en-large
   min_pronouns: 3
   hard_cases: 0.15
-  review: true
   conventions: {gum: 0.3}
-model:
-  agreement: true
-training:
-  name_weight: 1
