@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from coref_cnn.cli import app
 from coref_cnn.clustering import Links, best_first, supp_entity
-from coref_cnn.clustering.choice import highest
 from coref_cnn.clustering.entity_signs import DEFAULT_WEIGHTS
-from coref_cnn.clustering.entity_support import SURE, best_fitting, grow
+from coref_cnn.clustering.entity_support import GROWN_AT, SURE, best_fitting, grow
+from coref_cnn.clustering.links import highest
 from coref_cnn.clustering.traits import Traits
 from coref_cnn.common.errors import CorefError
 from coref_cnn.features.forms import Kind
@@ -51,9 +51,15 @@ def test_each_anaphor_gets_at_most_one_row_of_the_table_and_keeps_a_sure_one(lin
     assert threshold < 1 or not len(chosen)
 
 
+@given(tables, st.floats(0, 1) | st.just(GROWN_AT), st.floats(0, 1) | st.just(GROWN_AT))
+def test_a_higher_threshold_only_removes_links(links, one, other):
+    low, high = (best_fitting(links, threshold, None).keys for threshold in sorted((one, other)))
+    assert np.isin(high, low).all()
+
+
 @given(tables)
 def test_if_every_link_fits_it_is_best_first(links):
-    assert grow(links, 0.5, lambda _: True).chains() == best_first(links, 0.1)
+    assert grow(links, lambda _: True).chains() == best_first(links, 0.1)
 
 
 @given(tables)
@@ -70,7 +76,7 @@ def test_a_proposal_shows_both_entities_as_the_links_so_far_make_them(links):
             assert entity.kinds[Kind.FIRST :] == counts[Kind.FIRST :].tolist()
         return proposal.signs.link > 0
 
-    grow(links, 0.5, accept)
+    grow(links, accept)
 
 
 @given(tables, tables, thresholds)
@@ -102,9 +108,9 @@ def test_a_weak_link_is_taken_when_the_rest_of_the_entity_backs_it():
 
 
 def test_a_mention_that_one_entity_refuses_can_join_another():
-    rows = {(1, 0): 0.99, (2, 1): 0.99, (4, 2): 0.3, (4, 3): 0.25}
+    rows = {(1, 0): 0.99, (2, 1): 0.99, (4, 2): 0.2, (4, 3): 0.19}
     links = table(rows, [Kind.NAME, Kind.MASCULINE, Kind.MASCULINE, Kind.NAME, Kind.FEMININE])
-    assert supp_entity(links, 0.55) == [[0, 1, 2], [3, 4]]
+    assert supp_entity(links, GROWN_AT) == [[0, 1, 2], [3, 4]]
 
 
 def test_the_fit_learns_each_convention_and_needs_no_examples():

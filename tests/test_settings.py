@@ -130,7 +130,7 @@ def test_evaluation_refuses_what_it_would_ignore(tmp_path, override):
 def test_evaluation_records_what_it_kept(tmp_path):
     evaluate_sample("id", tmp_path)
     settings = json.loads((tmp_path / "settings.json").read_text())
-    assert (settings["mentions"], settings["clustering.threshold"]) == ("predicted", 0.35)
+    assert (settings["mentions"], settings["clustering.threshold"]) == ("predicted", 0.45)
     assert "data.window" not in settings
 
 

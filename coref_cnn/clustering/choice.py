@@ -6,23 +6,12 @@ from typing import get_args
 import numpy as np
 
 from coref_cnn.clustering.entity_support import best_fitting
-from coref_cnn.clustering.links import Links
+from coref_cnn.clustering.links import Links, highest, nearest
 from coref_cnn.common.arrays import Array
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.settings import ClustererName, Clustering
 
 _MOST_DENSE = 128  # mentions; for so few, making sparse matrices costs more than multiplying dense ones
-
-
-def highest(candidates: Links, score: Array) -> Links:
-    """Each anaphor's row with the highest score."""
-    best = np.full(candidates.n_mentions, -np.inf)
-    np.maximum.at(best, candidates.anaphor, score)
-    return nearest(candidates.select(score == best[candidates.anaphor]))
-
-
-def nearest(candidates: Links) -> Links:
-    return candidates.select(np.diff(candidates.anaphor, append=-1) != 0)
 
 
 def support(candidates: Links, conf_thresh: float) -> Array:

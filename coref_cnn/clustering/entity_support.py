@@ -1,41 +1,44 @@
 """supp_entity: sure links make the first entities; a doubtful one, the likeliest first, joins two only if they fit."""
 
 from collections.abc import Callable, Mapping
-from math import inf, log
+from math import log
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
 from coref_cnn.clustering.entity_signs import DEFAULT_WEIGHTS, Entity, Evidence, Signs, biases
-from coref_cnn.clustering.links import Links
+from coref_cnn.clustering.links import Links, highest
 from coref_cnn.clustering.traits import Traits
+from coref_cnn.common.arrays import sigmoid
 from coref_cnn.features.forms import Kind
 
 SURE = 0.95  # a mention's best link is taken without a check above this
-LEAST = 0.1  # a link up to this is never taken, unless the threshold is lower still
+LEAST = 0.1  # a link up to this is not tried
 _EVIDENT = 0.02  # and up to this it is no evidence
-_NEGLIGIBLE = 1e-9
+GROWN_AT = 0.45  # the threshold at which entities are grown, whichever is asked for
 _TRIES = 3  # entities that one mention may ask to join
 
 
 class Proposal(NamedTuple):
     """A doubtful link, with the two entities as they are when its turn comes."""
 
+    anaphor: int
+    antecedent: int
     kind: int  # the anaphor's
     signs: Signs
     later: Entity
     earlier: Entity
 
 
-def grow(links: Links, threshold: float, accept: Callable[[Proposal], bool]) -> Links:
+def grow(links: Links, accept: Callable[[Proposal], bool]) -> Links:
     """At most one link for each anaphor. Of equal links, the nearest comes first."""
-    links = links.above(min(_EVIDENT, max(threshold, _NEGLIGIBLE)))
-    rows = (links.probability > min(LEAST, threshold)).nonzero()[0][::-1]
+    links = links.above(_EVIDENT)
+    rows = (links.probability > LEAST).nonzero()[0][::-1]
     if not len(rows):
         return links.select(rows)
     rows = rows[(-links.probability[rows]).argsort(kind="stable")]
-    n_sure = np.count_nonzero(links.probability > max(SURE, threshold))
+    n_sure = np.count_nonzero(links.probability > SURE)
     sure = rows[:n_sure][::-1]
     chosen = dict(zip(links.anaphor[sure].tolist(), sure.tolist(), strict=True))  # the last, and best, of each stays
     is_open = np.ones(links.n_mentions, dtype=bool)
@@ -70,7 +73,7 @@ def _weigh(links: Links, doubtful: list[int], chosen: dict[int, int], accept: Ca
                 entities[number] = Entity(members.pop(number, [number]), traits)
         later, earlier = entities[ours], entities[theirs]
         signs = evidence.signs(row, anaphor, antecedent, later, earlier, label)
-        if not accept(Proposal(kinds[anaphor], signs, later, earlier)):
+        if not accept(Proposal(anaphor, antecedent, kinds[anaphor], signs, later, earlier)):
             refused.append(antecedent)
             continue
         chosen[anaphor] = row
@@ -90,17 +93,28 @@ def _stake(kind: int, later: Entity, earlier: Entity) -> float:
 
 
 def best_fitting(links: Links, threshold: float, weights: Mapping[str, float] | None) -> Links:
-    """A doubtful link is taken if the odds that its two entities are one, times its stake, pass the threshold's."""
+    """A doubtful link is taken if the odds that its two entities are one, times its stake, pass the threshold's.
+
+    Those odds do not depend on the threshold, so a higher one never adds a link.
+    """
     named = DEFAULT_WEIGHTS if weights is None else weights
     of_signs = [named.get(sign, 0.0) for sign in Signs._fields]
-    convention = links.traits.convention if links.traits else ""
-    least = log(threshold / (1 - threshold)) if 0 < threshold < 1 else inf if threshold else -inf
-    needed: dict[int, float] = {}
+    convention, least = links.traits.convention if links.traits else "", log(GROWN_AT / (1 - GROWN_AT))
+    bias: dict[int, float] = {}
+    log_odds: dict[int, float] = {}  # by the keys of the links that were tried
 
     def accept(proposal: Proposal) -> bool:
-        kind, signs, later, earlier = proposal
-        if kind not in needed:
-            needed[kind] = least - sum(named.get(name, 0.0) for name in biases(kind, convention))
-        return bool(sum(map(mul, of_signs, signs)) + log(_stake(kind, later, earlier)) > needed[kind])
+        anaphor, antecedent, kind, signs, later, earlier = proposal
+        if kind not in bias:
+            bias[kind] = sum(named.get(name, 0.0) for name in biases(kind, convention))
+        fit = sum(map(mul, of_signs, signs)) + bias[kind] + log(_stake(kind, later, earlier))
+        log_odds[anaphor * links.n_mentions + antecedent] = fit
+        return bool(fit > least)
 
-    return grow(links, threshold, accept)
+    grown = grow(links, accept)
+    if threshold == GROWN_AT:
+        return grown
+    tried = links.keys.searchsorted(np.array(list(log_odds), dtype=np.int64))
+    strength = np.where(np.isin(links.anaphor, links.anaphor[tried]), 0.0, links.probability)
+    strength[tried] = sigmoid(np.array(list(log_odds.values())))
+    return highest(links.select(strength > threshold), strength[strength > threshold])

@@ -142,3 +142,14 @@ class Links:
     def chains(self) -> list[list[int]]:
         """The groups of two or more mentions that these links join, in order."""
         return [group for group in groups(self.entities()) if len(group) > 1]
+
+
+def highest(candidates: Links, score: Array) -> Links:
+    """Each anaphor's row with the highest score."""
+    best = np.full(candidates.n_mentions, -np.inf)
+    np.maximum.at(best, candidates.anaphor, score)
+    return nearest(candidates.select(score == best[candidates.anaphor]))
+
+
+def nearest(candidates: Links) -> Links:
+    return candidates.select(np.diff(candidates.anaphor, append=-1) != 0)

@@ -27,6 +27,7 @@ from coref_cnn.resolving.decoding import Scored
 
 MIN_PROBABILITY = 1e-3  # a less probable link is left out of the table
 _CPU_BATCH = (4096, 2**15)  # tokens and pairs at a time: more would outgrow the processor's cache
+_LARGE_CPU_BATCH = (2048, 2**15)  # with more, a transformer takes more memory and little less time
 _HEAD_ROWS = 4096
 _FAIR_SAMPLE = 1 / 32  # of a text, from which to tell how many mentions it has
 _GPU_BATCH = (2**16, 2**19)
@@ -35,7 +36,10 @@ _NO_VECTORS = torch.zeros(0, 0)
 
 
 def batch_size(model: Model) -> tuple[int, int]:
-    return _GPU_BATCH if model.device.type == "cuda" else _CPU_BATCH
+    if model.device.type == "cuda":
+        return _GPU_BATCH
+    is_large = model.linker and model.linker.blueprint.architecture.has_pretrained_weights
+    return _LARGE_CPU_BATCH if is_large else _CPU_BATCH
 
 
 def visible_input(model: Model, document: Document, given_mentions: bool) -> Document:

@@ -39,12 +39,12 @@ def examples_of(table: Links, key: Array) -> list[Example]:
         return int(Counter(truth[member] for member in entity.members[:_SAMPLE]).most_common(1)[0][0])
 
     def accept(proposal: Proposal) -> bool:
-        kind, signs, later, earlier = proposal
+        _, _, kind, signs, later, earlier = proposal
         weight = sqrt(min(len(later.members), len(earlier.members)))
         examples.append(Example(signs, biases(kind, convention), whose(later) == whose(earlier) >= 0, weight))
         return signs.link > log(_EXPLORED / (1 - _EXPLORED))
 
-    grow(table, _EXPLORED, accept)
+    grow(table, accept)
     return examples
 
 
