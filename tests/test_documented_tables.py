@@ -99,6 +99,7 @@ def test_resolved_text_given_the_right_link(row, linked):
         ("The company called. They want a refund", "en", "[The company]1 called. [They]1 want a refund."),
         ("She's paid", "en", "[Ann]1 came. [She]1's paid."),
         ("they named her champion", "en", "[Ann]1 won, and they named [her]1 champion."),
+        ("we served her lunch", "en", "[Ann]1 came, and we served [[her]1 lunch]."),
         ("isn't it?", "en", "[The dog]1 is big, isn't [it]1?"),
         ("them all", "en", "[The cats]1 ran. I fed [them]1 all."),
         ("keduanya", "id", "[Dua tamu]1 datang, dan kedua[nya]1 duduk."),

@@ -14,6 +14,7 @@ from coref_cnn.languages.base import Pronoun, Replacement, Site
 _MAX_DEPTH = 4  # of names inside names: "Tono's aunt's friend"
 _BEFORE, _AFTER = 4, 12  # the neighbours that a language sees
 _LONGEST_LINK = 3  # tokens between two mentions that say the same: "is now", ", or"
+_TO_SUBJECT = 3  # tokens between a subject and its object: "has always paid"
 _SPAN = attrgetter("span")
 _POSSESSIVES = ("'s", "’s", "'", "’")
 
@@ -151,7 +152,7 @@ class Editor:
         named, (start, end), passage = target.entity, target.span, self.passage
         if pronoun := named.pronouns[target.place]:
             start = end - 1  # the language finds the rest of "dirinya" and "his or her"
-            replacement = self._for_pronoun(start, pronoun, named, name)
+            replacement = self._for_pronoun(start, pronoun, target, name)
         else:
             end -= end - start > 1 and self.words[end - 1] in _POSSESSIVES
             replacement = self._for_description((start, end), named, name)
@@ -171,8 +172,8 @@ class Editor:
             text = text[:-1]
         return self._change(start, end, text, target)
 
-    def _for_pronoun(self, token: int, pronoun: Pronoun, named: Named, name: str) -> Replacement | None:
-        passage, word = self.passage, self.words[token]
+    def _for_pronoun(self, token: int, pronoun: Pronoun, target: _Target, name: str) -> Replacement | None:
+        passage, word, named = self.passage, self.words[token], target.entity
         if (own := self.language.pronoun(word)) is None or own.reflexive:
             return None
         first, stop = passage.sentence(token)
@@ -184,6 +185,7 @@ class Editor:
             passage.is_attached(token + 1),
             self.possessive.get(token),
             self._is_plural(named, pronoun),
+            target.place > 0 and max(first, token - _TO_SUBJECT - 1) < named.mentions[target.place - 1][1] < token,
         )
         return self.language.replace_pronoun(site, name)
 

@@ -24,6 +24,7 @@ class Site(NamedTuple):
     attached_after: bool = False
     possessive: bool | None = None  # whether the model reads it as part of a longer phrase, if it has a view
     plural_name: bool | None = None  # the number of what replaces it; None for a name that may have either
+    is_own_subject: bool = False  # a mention of its entity stands just before its verb, so it is not that verb's object
 
 
 class Replacement(NamedTuple):

@@ -30,10 +30,12 @@ _NOT_POSSESSED = (PHRASE_BREAKS | DETERMINERS | AUXILIARIES | OBJECTS | _SUBJECT
 """)
 # Verbs whose object "her" may be followed by a second object; by a clause; or by an adjective or a bare verb.
 _GIVES = re.compile(r"g[ai]v(?:e[sn]?|ing)|(?:hand|offer|wish|lend|send|show|grant)(?:s|ed|ing)?|owe[sd]?|lent|sent")
-_FETCHES = re.compile(r"(?:buy|bring)(?:s|ing)?|br?ought")
+_FETCHES = re.compile(r"(?:buy|bring|sell|read|writ)(?:e?s|e|ing|ten)?|br?ought|sold|wrote")  # a plural
+_SERVES = re.compile(r"(?:teach|feed|serv|cook|pour|pay|charg)(?:e?[sd]?|ing)|taught|fed|paid")  # any bare noun
 _TELLS = re.compile(r"told|(?:tell|ask|assur|promis|remind|warn|inform|convinc)(?:e?[sd]?|ing)")
 _CAUSES = re.compile(r"let(?:s|ting)?|ma[dk](?:es?|ing)|(?:help|watch|hear|call)(?:e?[sd]|ing)?|s(?:aw|ees?|een)")
 _NAMES = re.compile(r"(?:nam|elect|appoint|crown|declar|proclaim|vot|consider|deem)(?:e?[sd]?|ing)")
+_AFTER_SOLE_OBJECT = DETERMINERS - {"every", "each", "that", "this"} | words("to for from how")
 _TOLD = words("questions stories jokes lies things tales")
 _BEFORE_THINGS = words("of in on at from during into through")
 _COMPLEMENTS = words("""
@@ -177,7 +179,7 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
     if word in _NOT_POSSESSED:
         return False
     second = following[1] if len(following) > 1 else "."
-    ends_phrase = not second[0].isalnum() or second in _NOT_POSSESSED
+    ends_phrase = not second[0].isalnum() or second in _NOT_POSSESSED or second == "every"
     after_verb = previous not in PHRASE_BREAKS
     if word in ("back", "home") and after_verb and re.match(r"call|br|sen|t[oa]|dr[io]v|walk|pa[iy]|welcom", previous):
         return False
@@ -190,8 +192,9 @@ def _her_is_possessive(site: Site, before: list[str], after: list[str]) -> bool 
     starts_name = site.after[0][0].isupper()
     if _TELLS.fullmatch(previous) and starts_name:
         return False
-    if _FETCHES.fullmatch(previous) and word.endswith("s") and ends_phrase and second not in ("to", "for", "from"):
-        return None  # "I bought her flowers"
+    may_be_object = _SERVES.fullmatch(previous) or (_FETCHES.fullmatch(previous) and word.endswith("s"))
+    if may_be_object and ends_phrase and second not in _AFTER_SOLE_OBJECT and not site.is_own_subject:
+        return None  # "I bought her flowers", "we served her lunch"
     if ends_phrase and (_NAMES.fullmatch(previous) or (_TELLS.fullmatch(previous) and word in _TOLD)):
         return None  # "they named her champion", "I asked her questions"
     if site.possessive is not None:
