@@ -14,6 +14,7 @@ from coref_cnn.config.launch import compose
 from coref_cnn.config.settings import TrainJob
 from coref_cnn.corpora import IN_EACH_LANGUAGE, NAMED, load_corpus
 from coref_cnn.corpora.examples import parse_marked
+from coref_cnn.distilling.passages import HeldOut
 from coref_cnn.features.candidates import Pairs
 from coref_cnn.features.mention_types import broad_type
 from coref_cnn.features.mentions import Mentions
@@ -131,6 +132,15 @@ def test_the_written_text_holds_no_everyday_case(language):
 
     assert not runs(written["train"]) & runs(cases["dev"] + cases["test"])
     assert all(set(document.entity_types) == set(document.mentions) for document in written["train"])
+
+
+def test_hard_excerpts_share_no_passage_with_those_that_are_scored(corpus):
+    for name in ("en-wiki", "en-wiki-short", "en-news", "en-tales", "en-meetings", "gap"):
+        corpus(name)
+    hard = NAMED["hard_excerpts"]()
+    assert {split: len(documents) for split, documents in hard.items()} == {"train": 4500, "dev": 239}
+    scored = HeldOut([*NAMED["excerpts"]()["dev"], *NAMED["gap"]()["test"]])
+    assert not [document.key for document in hard["train"] if scored.overlaps(document.tokens)]
 
 
 def test_published_counts_of_the_further_corpora(corpus):

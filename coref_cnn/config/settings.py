@@ -38,6 +38,7 @@ CorpusName = Literal[
     "indocoref",
     "indosum",
     "excerpts",
+    "hard_excerpts",
     "written",
     "everyday",
     "files",

@@ -25,13 +25,14 @@ _ORIGINS = {
     "gap": {"test": "gap-validation.tsv"},
     "indosum": {"dev": "model-labelled"},
     "excerpts": {"dev": "model-labelled"},
+    "hard_excerpts": {"dev": "model-labelled"},
     "written": {"dev": "model-written"},
     "everyday": {"dev": "model-written", "test": "model-written"},
 }
 _LANGUAGE_OF = {
     **dict.fromkeys(["sample", "idnews", "coin", "indocoref", "indosum"], "id"),
     **{name: name.partition("-")[0] for name in TEXTS},
-    **dict.fromkeys(["carnatic", "gum", "litbank", "gap", "excerpts"], "en"),
+    **dict.fromkeys(["carnatic", "gum", "litbank", "gap", "excerpts", "hard_excerpts"], "en"),
 }
 _LEFT_UNREAD = 0.2
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
@@ -116,7 +117,8 @@ NAMED: dict[str, Callable[[], Splits]] = {
     "gap": _gap,
     "indocoref": _indocoref,
     "indosum": read_indosum,
-    "excerpts": read_excerpts,
+    "excerpts": lambda: read_excerpts("excerpts"),
+    "hard_excerpts": lambda: read_excerpts("hard_excerpts"),
     "files": dict,
 }
 

@@ -20,8 +20,8 @@ class _Excerpt(msgspec.Struct):
     clusters: list[list[Span]]  # characters of the excerpt
 
 
-def read_excerpts() -> dict[str, list[Document]]:
-    labels = msgspec.json.Decoder(_Excerpt).decode_lines(Path(__file__).with_name("excerpts-chains.jsonl").read_bytes())
+def read_excerpts(name: str) -> dict[str, list[Document]]:
+    labels = msgspec.json.Decoder(_Excerpt).decode_lines(Path(__file__).with_name(f"{name}-chains.jsonl").read_bytes())
     splits: dict[str, list[Document]] = {"train": [], "dev": []}
     for source, excerpts in groupby(labels, lambda excerpt: excerpt.source):
         texts = dict(TEXTS[source]())
