@@ -63,7 +63,8 @@ def read(result: Result) -> tuple[float, list[list[list[int]]]]:
     doubt = np.sqrt(1 - own[third[is_named]].clip(0.5, 1)).sum() - 0.1 * (~is_named).sum()
     shown = entity >= 0
     shown[links.antecedent[np.isin(links.anaphor, third) & (share > LEAST_SHARE)]] = True
-    offsets, chains = document.layout()[1].tolist(), {}
+    offsets = document.layout()[1].tolist()
+    chains: dict[int, list[list[int]]] = {}
     for row in np.flatnonzero(shown & ~is_pronoun):
         chains.setdefault(entity[row], []).append([offsets[spans[row][0]][0], offsets[spans[row][1] - 1][1]])
     return doubt / (len(document.tokens) + PASSAGE_TOKENS), list(chains.values())

@@ -157,7 +157,9 @@ def test_published_counts_of_the_further_corpora(corpus):
     assert not any(" ," in document.text for document in first_labelled)
 
 
-@pytest.mark.parametrize("run", ["en_large_start", "en_large init=en-large", "en"])
+@pytest.mark.parametrize(
+    "run", ["en_large_start", "en_large_middle init=en-large", "en_large init=en-large", "en_start", "en init=en"]
+)
 def test_english_models_learn_no_text_that_is_for_non_commercial_use(corpus, run):
     corpus("gum")
     splits = load_corpus(compose(f"experiment={run}".split(), TrainJob).mix["gum"], "en").splits

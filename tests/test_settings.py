@@ -3,14 +3,15 @@
 import json
 
 import pytest
-from helpers import QUICK_VECTORS, evaluate_sample, train_sample
+from helpers import DATA, QUICK_VECTORS, evaluate_sample, train_sample
+from msgspec.structs import replace
 
 from coref_cnn.common.errors import CorefError
 from coref_cnn.config.launch import compose, launch
 from coref_cnn.config.settings import EvaluateJob, TrainJob
 from coref_cnn.corpora import NAMED
 from coref_cnn.formats import write_documents
-from coref_cnn.models.checkpoint import read_manifest
+from coref_cnn.models.checkpoint import load_model, read_manifest
 from coref_cnn.training.effects import require_effect
 from coref_cnn.training.plan import plan_training, used_settings
 
@@ -110,6 +111,25 @@ def test_a_path_alone_means_the_users_own_data(tmp_path):
 def test_a_changed_dropout_reaches_the_fine_tuned_model(tmp_path):
     train_sample(tmp_path, "init=id", "model.dropout=0.4", "training.epochs=1", "data.max_documents=2")
     assert read_manifest(tmp_path).blueprint.architecture.dropout == 0.4
+
+
+def test_a_model_gains_the_agreement_head_and_keeps_its_other_weights():
+    folder = DATA / "model-v1"
+    plain = load_model(folder).linker
+    grown = load_model(folder, linker=replace(plain.blueprint.architecture, agreement=True)).linker.own_weights()
+    assert {name.rpartition("agreement.")[2] for name in grown.keys() - plain.own_weights().keys()} == {
+        "weight",
+        "pronoun.weight",
+        "pronoun.bias",
+    }
+    assert all(weights.equal(grown[name]) for name, weights in plain.own_weights().items())
+
+
+@pytest.mark.parametrize(("start", "wanted"), [(DATA / "model-v1", True), ("id", False)])
+def test_fine_tuning_adds_or_drops_the_agreement_head(tmp_path, start, wanted):
+    quick = "training.epochs=1", "data.max_documents=2"
+    train_sample(tmp_path, f"init={start}", "model=dilated", f"model.agreement={wanted}", *quick)
+    assert (load_model(tmp_path).linker.linker.agreement is not None) == wanted
 
 
 def test_an_estimator_cannot_go_on_training(tmp_path):

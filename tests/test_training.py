@@ -327,7 +327,8 @@ def test_a_treebank_without_entities_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").iterdir()))
 def test_experiment_files_compose(name):
-    start = ["init=en-large"] * (name == "en_large")  # its own is the output of an earlier run
+    stand_in = {"en": "en", "en_large": "en-large", "en_large_middle": "en-large"}.get(name)  # for an earlier run's
+    start = [f"init={stand_in}"] if stand_in else []
     assert compose([f"experiment={name}", *start], TrainJob) != compose([], TrainJob)
 
 

@@ -1,27 +1,30 @@
 # @package _global_
-# The shipped en-large. Run experiment=en_large_start first.
+# The shipped en-large. Run experiment=en_large_start and en_large_middle first.
 defaults:
-  - en_large_start
-  - /data@mix.excerpts: excerpts
+  - en_large_middle
+  - /data@mix.hard_excerpts: hard_excerpts
   - _self_
-  - override /clustering: supp_entity
 
-init: outputs/en-large-start
+init: outputs/en-large-middle
 output_dir: outputs/en-large
 data:
-  weight: 0.7
+  without: [-cases-a, -cases-b, -genres-]  # it knows the first two well, and the last is for en
 mix:
+  hard_excerpts:
+    weight: 0.6
   excerpts:
-    weight: 0.7
+    weight: 0.3
   gum:
-    weight: 1.2
+    weight: 0.9
+  gap:
+    weight: 0.4
   litbank:
-    weight: 0.5
+    weight: 0.4
 model:
-  dropout: 0.2
+  agreement: true
 training:
-  epochs: 2
-  learning_rate: 0.0007
-  transformer_learning_rate: 0.0005
-  pronoun_weight: 0.5
-  average: 0.998
+  epochs: 3
+  batch_tokens: 700
+  average: 0.999
+  pronoun_weight: 1
+  name_weight: 1

@@ -1,5 +1,5 @@
 # @package _global_
-# The first of the two runs that make en-large.
+# The first of the three runs that make en-large.
 defaults:
   - large
   - /data@mix.gum: gum
@@ -12,7 +12,7 @@ defaults:
 output_dir: outputs/en-large-start
 data:
   language: en
-  without: [-cases-d, -cases-e, -texts-]  # these batches are for the fast models
+  without: [-cases-d, -cases-e, -texts-, -talk-, -genres-]
 mix:
   gum:
     weight: 1.4

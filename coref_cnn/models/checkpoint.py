@@ -126,15 +126,16 @@ def write_manifest(manifest: Manifest, folder: Path) -> None:
 def load_model(name: str | Path, encoder: str | Path | None = None, linker: AnyModel | None = None) -> Model:
     """`encoder` is a folder with an adapter's pretrained files, to use instead of the hub's.
 
-    `linker` replaces the linker's architecture with one that has the same weights, such as one with more dropout.
+    `linker` replaces the linker's architecture, to train on with more dropout, or with a further head, untrained.
     """
     folder, manifest = find_model(name), read_manifest(name)
     if linker:
         manifest.networks[manifest.linker].blueprint = msgspec.structs.replace(manifest.blueprint, architecture=linker)
     try:
         with torch.random.fork_rng(devices=[]):  # building the layers must not disturb the caller's random numbers
+            torch.default_generator.manual_seed(0)
             _verify(folder, manifest)
-            return _load(folder, manifest, encoder)
+            return _load(folder, manifest, encoder, changed=manifest.linker if linker else None)
     except CorefError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError, msgspec.DecodeError) as error:
@@ -162,7 +163,7 @@ def _verify(folder: Path, manifest: Manifest) -> None:
             raise CorefError(f"{folder / name}: the model is damaged: this file is missing, incomplete or changed")
 
 
-def _load(folder: Path, manifest: Manifest, encoder: str | Path | None) -> Model:
+def _load(folder: Path, manifest: Manifest, encoder: str | Path | None, changed: int | None) -> Model:
     table = cache(lambda name: VectorTable.load(folder, name))
 
     def read(index: int, name: str) -> bytes:
@@ -174,7 +175,10 @@ def _load(folder: Path, manifest: Manifest, encoder: str | Path | None) -> Model
             raise ValueError(f"network {index} has no vectors")
         vectors = table(saved.vectors) if saved.vectors else None
         network = Network(saved.blueprint, vectors, Saved(partial(read, index), encoder))
-        restore_tensors(network, load_file(_own_file(folder, index, _WEIGHTS)))
+        tensors = load_file(_own_file(folder, index, _WEIGHTS))
+        if index == changed:
+            tensors = {name: tensors.get(name, fresh) for name, fresh in network.own_weights().items()}
+        restore_tensors(network, tensors)
         networks.append(network.eval())
 
     def role(index: int | None, task: str) -> Network | None:

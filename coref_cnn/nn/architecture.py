@@ -43,7 +43,9 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
 
     catalogues: ClassVar[Mapping[str, Catalogue]] = {}  # that each group chooses from
     uses: ClassVar[tuple[str, ...]] = ("model",)  # the settings that it can be: also singleton_model, or detector
-    adjustable: ClassVar[tuple[str, ...]] = ("dropout",)  # no weight depends on these, so fine-tuning may change them
+    adjustable: ClassVar[tuple[str, ...]] = (
+        "dropout",
+    )  # fine-tuning may change these: no weight's shape depends on them
 
     def __post_init__(self) -> None:
         if self.features.keys() != self.catalogues.keys():

@@ -36,7 +36,7 @@ class SpanModel(Architecture, frozen=True, kw_only=True):
         "fine": PAIR_CATEGORIES,
     }
     uses: ClassVar[tuple[str, ...]] = ("model", "detector")
-    adjustable: ClassVar[tuple[str, ...]] = ("dropout", "keep")
+    adjustable: ClassVar[tuple[str, ...]] = ("dropout", "keep", "agreement")
 
     def encoder(self, blueprint: Blueprint, table: VectorTable | None, saved: Saved | None) -> Encoder:
         raise NotImplementedError
