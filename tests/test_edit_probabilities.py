@@ -203,6 +203,13 @@ def test_easy_text_does_not_pay_for_hard_text():
     assert probability[probability >= calibration.min_probability].mean() >= 0.9
 
 
+def test_a_low_threshold_needs_several_corpora_that_each_pass():
+    easy = outcomes(3000, 1.2)
+    worse = easy._replace(right=easy.right & (easy.document % 12 > 0))
+    assert fit([easy] * 8).min_probability == 0.7
+    assert fit([easy]).min_probability == fit([easy] * 8 + [worse]).min_probability == 0.8
+
+
 def contested(count, slope):
     own = outcomes(count, slope)
     own.signs[:, SIGNS.index("contested")] = 1

@@ -36,9 +36,11 @@ _FOLDS = 5
 _FULL_VOICE = 300  # edits; a corpus with more counts as this many
 _FEWEST_TO_REFIT = 100  # edits
 _PRIOR = 3.0  # the pull of the default weights
-_THRESHOLDS = np.arange(80, 90) / 100  # below these, a genre that was not calibrated on falls short of the target
+_THRESHOLDS = np.arange(70, 90) / 100
+_POOLED_FROM = 0.8  # below this threshold, each corpus must pass the target alone
 _CONTESTED = SIGNS.index("contested")
-_CAUTIONS = np.arange(1, 13) / 10  # log odds; the last raises a min_probability of 0.8 to 0.93
+_CAUTION_STEP = 0.1  # log odds
+_MOST_CAUTION = 1.25  # raises a min_probability of 0.8 to 0.93; a lower one may be raised as far
 
 
 class Outcomes(NamedTuple):
@@ -123,6 +125,22 @@ def fit(corpora: Sequence[Outcomes], start: Calibration | None = None) -> Calibr
     return Calibration(weights=dict(zip(SIGNS, weights.tolist(), strict=True)), min_probability=threshold)
 
 
+def _is_contested(own: Outcomes) -> bool:
+    return bool(own.signs[:, _CONTESTED].mean() > 0.5)
+
+
+def _each_passes(corpora: Sequence[Outcomes], weights: Array, threshold: float) -> bool:
+    """Whether there are several large corpora, and each passes the target by more than chance.
+
+    Those mostly of contested edits are left to `_caution`.
+    """
+    large = [own for own in corpora if len(own.right) >= _FEWEST_TO_REFIT and not _is_contested(own)]
+    made = [own.right[own.made(sigmoid(own.signs @ weights), threshold)] for own in large]
+    return len(made) > 1 and all(
+        right.sum() > TARGET * len(right) + _MARGIN * np.sqrt(TARGET * (1 - TARGET) * len(right)) for right in made
+    )
+
+
 def _threshold(corpora: Sequence[Outcomes], weights: Array) -> float:
     """The lowest at which all the edits pass the target by more than chance, by their probabilities and in fact, and
     no corpus's probabilities fall short of it: easy text must not pay for the mistakes in hard text.
@@ -133,6 +151,8 @@ def _threshold(corpora: Sequence[Outcomes], weights: Array) -> float:
     probability = sigmoid(edits.signs @ weights)
     corpus = np.repeat(np.arange(len(corpora)), [len(own.right) for own in corpora])
     for threshold in _THRESHOLDS.tolist():
+        if threshold < _POOLED_FROM and not _each_passes(corpora, weights, threshold):
+            continue
         if (made := edits.made(probability, threshold)).any():
             voice = voices[made]
             error = np.sqrt(TARGET * (1 - TARGET) * (voice @ voice)) / voice.sum()
@@ -148,7 +168,7 @@ def _caution(corpora: Sequence[Outcomes], weights: Array, threshold: float) -> f
     The regression is fitted mostly on text in which the likeliest person is usually meant. Nothing is taken unless
     the edits that it would decline are wrong more often than their probabilities say, by more than chance.
     """
-    hard = [own for own in corpora if len(own.right) >= _FEWEST_TO_REFIT and own.signs[:, _CONTESTED].mean() > 0.5]
+    hard = [own for own in corpora if len(own.right) >= _FEWEST_TO_REFIT and _is_contested(own)]
     if not hard:
         return 0.0
     edits = _joined(hard)
@@ -156,7 +176,8 @@ def _caution(corpora: Sequence[Outcomes], weights: Array, threshold: float) -> f
     probability = sigmoid(scores)
     before = edits.made(probability, threshold)
     chosen, best = 0.0, edits.right[before].mean() if before.any() else TARGET
-    for caution in _CAUTIONS.tolist():
+    headroom = max(0, np.log(_POOLED_FROM / (1 - _POOLED_FROM) * (1 - threshold) / threshold))
+    for caution in np.arange(_CAUTION_STEP, _MOST_CAUTION + headroom, _CAUTION_STEP).tolist():
         made = edits.made(sigmoid(scores - caution * edits.signs[:, _CONTESTED]), threshold)
         if best >= TARGET or not made.any():
             break
